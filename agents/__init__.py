@@ -1,0 +1,1 @@
+"""Controllers: arrays in, actions out."""

@@ -1,0 +1,1 @@
+"""The alert catalogue and life cycle."""

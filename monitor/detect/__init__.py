@@ -1,0 +1,1 @@
+"""Detectors: signals in, normal, abnormal or unknown out."""

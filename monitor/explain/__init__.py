@@ -1,0 +1,1 @@
+"""Why a controller did what it did."""

@@ -1,0 +1,48 @@
+"""Where Wingsight reads its own files and writes the user's."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from monitor.errors import InputError
+
+ROOT = Path(__file__).resolve().parent.parent
+RESOURCES = ROOT / "resources"
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("wingsight", appauthor=False)
+
+
+def recordings_folder() -> Path:
+    return data_folder() / "recordings"
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path("wingsight", appauthor=False)
+
+
+def check_writable(path: Path, force: bool) -> None:
+    """Refuse an output path before any work is spent on it."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write.")
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists. Choose another name, or add --force to overwrite it.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only once it is whole, so a failed write destroys nothing."""
+    scratch = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,0 +1,124 @@
+"""TOML files and KEY=VALUE overrides, checked against a msgspec struct."""
+
+import difflib
+import math
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import msgspec.inspect as types
+
+from monitor.errors import InputError
+
+Settings = TypeVar("Settings")
+
+MAX_FILE_BYTES = 1 << 20
+MAX_DEPTH = 8
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than 1 MB, the limit for a settings file.")
+        table = tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError as error:
+        raise InputError(f"{path} nests deeper than {MAX_DEPTH} levels.") from error
+    return table
+
+
+def with_overrides(table: dict[str, Any], overrides: Iterable[str]) -> dict[str, Any]:
+    """A copy of `table` with each `dotted.key=value` set. A value is TOML or, failing that, plain text."""
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"'{override}' is not of the form KEY=VALUE.")
+        if key.count(".") >= MAX_DEPTH:
+            raise InputError(f"A key nests deeper than {MAX_DEPTH} levels.")
+        table = _with_value(table, key.strip().split("."), parse_value(text.strip()))
+    return table
+
+
+def parse_value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text
+
+
+def convert(table: dict[str, Any], kind: type[Settings], origin: str) -> Settings:
+    """Validate `table`. Keys and fixed words match in any letter case; unknown keys and NaN are refused."""
+    try:
+        return msgspec.convert(_normalised(table, types.type_info(kind), ()), kind, strict=False)
+    except (msgspec.ValidationError, InputError) as error:
+        problem, _, key = str(error).partition(" - at `$.")
+        place = f"{key.rstrip('`')}: " if key else ""
+        raise InputError(f"{origin}: {place}{problem.replace('`', '').rstrip('.')}.") from error
+
+
+def _with_value(table: dict[str, Any], keys: list[str], value: Any) -> dict[str, Any]:
+    key = next((known for known in table if known.lower() == keys[0].lower()), keys[0])
+    if len(keys) > 1:
+        inner = table.get(key, {})
+        if not isinstance(inner, dict):
+            raise InputError(f"'{key}' is not a table, so '{'.'.join(keys)}' cannot be set.")
+        value = _with_value(inner, keys[1:], value)
+    return {**table, key: value}
+
+
+def _normalised(value: Any, expected: types.Type, place: tuple[str, ...]) -> Any:
+    name = ".".join(place)
+    if len(place) > MAX_DEPTH:
+        raise InputError(f"{name} nests deeper than {MAX_DEPTH} levels")
+    options = expected.types if isinstance(expected, types.UnionType) else (expected,)
+    for option in options:
+        if isinstance(option, types.StructType) and isinstance(value, dict):
+            return _normalised_table(value, option, place)
+        if isinstance(option, types.DictType) and isinstance(value, dict):
+            return {key: _normalised(item, option.value_type, (*place, key)) for key, item in value.items()}
+        if isinstance(option, types.ListType | types.VarTupleType) and isinstance(value, list):
+            return [_normalised(item, option.item_type, place) for item in value]
+        if isinstance(option, types.TupleType) and isinstance(value, list) and len(value) == len(option.item_types):
+            return [_normalised(item, kind, place) for item, kind in zip(value, option.item_types, strict=True)]
+        if isinstance(option, types.LiteralType) and isinstance(value, str):
+            words = {str(word).lower(): word for word in option.values}
+            if value.strip().lower() in words:
+                return words[value.strip().lower()]
+            if not any(isinstance(other, types.StrType | types.FloatType) for other in options):
+                raise InputError(f"{name}: '{value}' is not one of {', '.join(map(str, option.values))}")
+        if isinstance(option, types.FloatType) and isinstance(value, float | str):
+            _check_number(value, name)
+    return value
+
+
+def _check_number(value: float | str, name: str) -> None:
+    if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
+        raise InputError(f"{name}: write {value} with a decimal point and no thousands separator")
+    if (isinstance(value, float) and not math.isfinite(value)) or re.search(r"(?i)^[+-]?(nan|inf)", str(value)):
+        raise InputError(f"{name}: {value} is not a finite number")
+
+
+def _normalised_table(table: dict[str, Any], struct: types.StructType, place: tuple[str, ...]) -> dict[str, Any]:
+    fields = {field.encode_name.lower(): field for field in struct.fields}
+    result = {}
+    for key, value in table.items():
+        field = fields.get(key.lower())
+        name = ".".join((*place, key))
+        if field is None:
+            close = difflib.get_close_matches(key.lower(), fields, n=1)
+            hint = f"The nearest is '{'.'.join((*place, close[0]))}'" if close else f"Known: {', '.join(fields)}"
+            raise InputError(f"unknown key '{name}'. {hint}")
+        if field.encode_name in result:
+            raise InputError(f"'{name}' is given twice")
+        result[field.encode_name] = _normalised(value, field.type, (*place, field.encode_name))
+    return result

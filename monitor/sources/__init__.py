@@ -1,0 +1,1 @@
+"""Everything that yields blocks of samples."""

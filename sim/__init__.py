@@ -1,0 +1,1 @@
+"""Physics only: aircraft, air, sensors, faults and the combat arena."""
