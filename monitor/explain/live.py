@@ -1,0 +1,104 @@
+"""Explains, at every sample, each policy whose weights come with its samples."""
+
+import numpy as np
+
+from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Evidence, Finding, Output, Setup, Stage
+from monitor.explain.background import RollingBackground
+from monitor.explain.live_slopes import LiveSlopes
+from monitor.explain.network import feature_scale, matrices, output_scale
+from monitor.explain.shapley import explain_policy
+from monitor.signals import Block, Channel, Flags, Floats, Policy
+
+# A logged output may differ from the recomputed one by this share of the terms that make it up: several times what
+# single precision, or text with six digits, does to them.
+_ROUNDING = 5e-5
+_SMALLEST_TERM = 0.02  # text with six decimals rounds small numbers as coarsely as it does one of this size
+
+
+def build(setup: Setup) -> list[Stage]:
+    return [
+        LiveExplainer(policy)
+        for policy in setup.policies
+        if policy.layers and setup.has(policy.column("input"), policy.column("weights"))
+    ]
+
+
+def slopes_column(policy: Policy) -> str:
+    return policy.column("shap").removesuffix("shap") + "slopes"
+
+
+class LiveExplainer(Stage):
+    """Adds NAME.shap, NAME.base and NAME.slopes, and withholds them where the network is not the one that flew."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._background = RollingBackground(len(policy.features))
+        self._slopes = LiveSlopes(len(policy.outputs), len(policy.features))
+        self._feature_scale = feature_scale(policy)
+        outputs = tuple(output.name for output in policy.outputs)
+        pairs = tuple(f"{output}: {feature.name}" for output in outputs for feature in policy.features)
+        unit = _shared_unit(policy.outputs)
+        self.channels = (
+            Channel(policy.column("shap"), unit, f"SHAP values, {policy.name}", len(pairs), pairs),
+            Channel(policy.column("base"), unit, f"Base value, {policy.name}", len(outputs), outputs),
+            Channel(slopes_column(policy), "", f"Slopes, {policy.name}", len(pairs), pairs),
+        )
+
+    def process(self, block: Block, restarts: Flags) -> Output:
+        policy, samples = self._policy, len(block)
+        inputs = block[policy.column("input")].reshape(samples, -1)
+        weights = block[policy.column("weights")].reshape(samples, -1)
+        pool, windows = self._background.advance(inputs, restarts)
+        attribution = explain_policy(policy, weights, inputs, pool, windows)
+        values, base = attribution
+
+        findings = []
+        if policy.column("output") in block:
+            logged = block[policy.column("output")].reshape(samples, -1)
+            findings.append(self._compare(logged, attribution.output, weights, inputs))
+            wrong = findings[0].states == ABNORMAL
+            values[wrong] = base[wrong] = np.nan
+        slopes = self._slopes.advance(inputs, pool, windows, values, restarts) * self._feature_scale
+        columns = (values.reshape(samples, -1), base, slopes.reshape(samples, -1))
+        return Output({channel.name: column for channel, column in zip(self.channels, columns, strict=True)}, findings)
+
+    def _compare(self, logged: Floats, recomputed: Floats, weights: Floats, inputs: Floats) -> Finding:
+        policy = self._policy
+        differs = output_differs(policy, weights, inputs, logged, recomputed)
+        known = np.isfinite(logged + recomputed).any(axis=1)
+        states = np.where(differs.any(axis=1), ABNORMAL, np.where(known, NORMAL, UNKNOWN)).astype(np.int8)
+
+        def describe(row: int) -> Evidence:
+            index = int(differs[row].argmax())
+            output = policy.outputs[index]
+            return Evidence(
+                f"The logged {output.title} is not what the {policy.name} network gives for the logged inputs and "
+                "weights, so no SHAP values are shown.",
+                {
+                    "Logged": f"{logged[row, index]:.6g} {output.unit}".strip(),
+                    "Recomputed": f"{recomputed[row, index]:.6g} {output.unit}".strip(),
+                },
+                (policy.column("output"),),
+            )
+
+        return Finding("output-mismatch", policy.name, states, describe)
+
+
+def output_differs(policy: Policy, weights: Floats, inputs: Floats, logged: Floats, recomputed: Floats) -> Flags:
+    """(samples, outputs): where the two differ by more than rounding can explain. NaN differs from nothing."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        excess = np.abs(logged - recomputed) - _ROUNDING * np.abs(recomputed)
+        differs: Flags = excess > 0
+        rows = differs.any(axis=1)
+        if rows.any():
+            squares = inputs[rows] ** 2
+            for matrix, bias in matrices(policy.layers, weights[rows] ** 2 + _SMALLEST_TERM**2):
+                squares = (matrix * (squares + _SMALLEST_TERM**2)[:, None]).sum(axis=2) + bias
+            terms = np.sqrt(squares) * np.abs(output_scale(policy)) + _SMALLEST_TERM
+            differs[rows] = excess[rows] > _ROUNDING * terms
+    return differs
+
+
+def _shared_unit(channels: tuple[Channel, ...]) -> str:
+    units = {channel.unit for channel in channels}
+    return units.pop() if len(units) == 1 else ""

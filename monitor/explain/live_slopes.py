@@ -1,0 +1,67 @@
+"""Slopes as the flight goes, from the live Shapley values and at almost no further cost.
+
+Against a rolling background, a feature's Shapley value is its slope times its distance from the background's mean.
+The slope is the regression of one on the other, with older samples fading.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.explain.slopes import LINEAR_FIT, STILL_FLOOR, STILL_SHARE
+from monitor.kernels import kernel
+from monitor.signals import Flags, Floats
+
+_MEMORY = 50  # samples; the same mean age as the 100-sample windows of the analysis
+_SUMS = np.dtype([(name, np.float64) for name in ("count", "moved", "product", "credited", "most_moved")])
+
+
+class LiveSlopes:
+    def __init__(self, outputs: int, features: int) -> None:
+        self._sums = np.zeros((outputs, features), _SUMS)
+
+    def advance(
+        self, inputs: Floats, pool: Floats, windows: NDArray[np.intp], values: Floats, restarts: Flags
+    ) -> Floats:
+        """(samples, outputs, features), per network input. NaN where a feature is still or its effect is no line."""
+        slopes = np.full(values.shape, np.nan)
+        _regress(np.array(inputs), pool, windows, values, np.array(restarts), self._sums, slopes)
+        return slopes
+
+
+@kernel()
+def _regress(
+    inputs: Floats,
+    pool: Floats,
+    windows: NDArray[np.intp],
+    values: Floats,
+    restarts: Flags,
+    all_sums: NDArray[np.void],
+    slopes: Floats,
+) -> None:
+    keep = 1.0 - 1.0 / _MEMORY
+    outputs, features = all_sums.shape
+    totals = np.empty(features)
+    for sample in range(len(inputs)):
+        start, stop = windows[sample, 0], windows[sample, 1]
+        for feature in range(features):
+            totals[feature] = 0.0
+        for row in range(start, stop):
+            for feature in range(features):
+                totals[feature] += pool[np.uintp(row), feature]
+        for output in range(outputs):
+            for feature in range(features):
+                sums, value = all_sums[output, feature], values[sample, output, feature]
+                if restarts[sample]:
+                    sums["count"] = sums["moved"] = sums["product"] = sums["credited"] = 0.0
+                if not np.isfinite(value):
+                    continue
+                move = inputs[sample, feature] - totals[feature] / (stop - start)
+                sums["count"] += 1.0
+                sums["moved"] = keep * sums["moved"] + move * move / _MEMORY
+                sums["product"] = keep * sums["product"] + move * value / _MEMORY
+                sums["credited"] = keep * sums["credited"] + value * value / _MEMORY
+                sums["most_moved"] = max(sums["most_moved"], sums["moved"])
+                moves = sums["moved"] > max(STILL_SHARE**2 * sums["most_moved"], STILL_FLOOR**2)
+                straight = sums["product"] ** 2 >= LINEAR_FIT * sums["moved"] * sums["credited"]
+                if moves and straight and sums["count"] >= _MEMORY / 2:
+                    slopes[sample, output, feature] = sums["product"] / sums["moved"]
