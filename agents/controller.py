@@ -1,0 +1,171 @@
+"""The flight controller: outer loops that ask for roll and pitch rates, and two IDHP agents that deliver them.
+
+Positive elevator, aileron and rudder are taken to give negative q, p and r only by the wing leveller that guards
+pitch training. The agents learn their signs.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from agents import increments, network
+from agents.idhp import AGENT, act, learn
+from agents.presets import Preset
+from agents.tasks import MISSION, PERIOD_S, PITCH_TRAINING, ROLL_TRAINING
+
+GRAVITY = 9.80665
+UNITS = 10
+MAX_ROLL_RATE, MAX_PITCH_RATE, MAX_CLIMB_ANGLE = math.radians(15.0), math.radians(5.0), 0.26
+HEIGHT_GAIN, HEIGHT_INTEGRAL_GAIN = 0.18, 0.009  # climb rate asked for each metre, and each metre-second, of error
+LEVELLER_GAIN = 0.5
+
+_CONTROL = np.dtype([(name, "f8") for name in ("low", "high", "trim", "command")], align=True)
+CONTROLLER = np.dtype(
+    [
+        ("longitudinal", AGENT),
+        ("lateral", AGENT),
+        ("aileron", _CONTROL),
+        ("elevator", _CONTROL),
+        ("rudder", _CONTROL),
+        ("throttle", _CONTROL),
+        ("task", "i8"),
+        ("learning", "i8"),
+        ("bank_scale", "f8"),
+        ("servo_response", "f8"),  # of a healthy actuator, in one sample. The controller knows of no delay or fault
+        ("trim_alpha", "f8"),
+        ("trim_altitude", "f8"),
+        ("trim_airspeed", "f8"),
+        ("speed_gain", "f8"),
+        ("speed_integral", "f8"),
+        ("height_integral", "f8"),
+        ("theta_ref", "f8"),
+    ],
+    align=True,
+)
+
+
+class Setting(NamedTuple):
+    low: float
+    high: float
+    trim: float
+
+
+class Aircraft(NamedTuple):
+    """All that the controller is told of what it flies: the level flight it starts from, and its controls' travel."""
+
+    altitude: float
+    airspeed: float
+    alpha: float
+    aileron: Setting
+    elevator: Setting
+    rudder: Setting
+    throttle: Setting
+    speed_gain: float  # throttle for each m/s too slow
+
+
+def initialise(
+    controller: Any, preset: Preset, aircraft: Aircraft, split_actors: bool, random: np.random.Generator
+) -> None:
+    """Fill a CONTROLLER record with untrained agents. With `split_actors` aileron and rudder share no hidden unit."""
+    for name in ("aileron", "elevator", "rudder", "throttle"):
+        controller[name] = (*getattr(aircraft, name), 0.0)
+    controller.trim_alpha, controller.trim_altitude = aircraft.alpha, aircraft.altitude
+    controller.trim_airspeed, controller.speed_gain = aircraft.airspeed, aircraft.speed_gain
+    controller.bank_scale = preset.bank_scale
+
+    longitudinal, lateral = controller.longitudinal, controller.lateral
+    longitudinal.states, longitudinal.actor_rate = 3, preset.pitch_rate
+    lateral.states, lateral.actor_rate = 4, preset.roll_rate
+    longitudinal.cost[0] = 1.0
+    lateral.tracked[:], lateral.cost[:] = (0, 2), (1.0, preset.sideslip_cost)
+    lateral_links = np.kron(np.eye(2), np.ones(UNITS)) if split_actors else np.ones((2, UNITS))
+    for agent, links, surfaces in (
+        (longitudinal, np.ones((1, UNITS)), [aircraft.elevator]),
+        (lateral, lateral_links, [aircraft.aileron, aircraft.rudder]),
+    ):
+        agent.actions = len(surfaces)
+        agent.limit[: agent.actions] = [(surface.high - surface.low) / 2 for surface in surfaces]
+        agent.critic_rate, agent.target_rate = preset.critic_rate, preset.target_rate
+        agent.normaliser = preset.normaliser
+        network.initialise(agent.actor, agent.states + agent.actions, links, random)
+        network.initialise(agent.critic, agent.states + agent.actions, np.ones((agent.states, UNITS)), random)
+        agent["target"] = agent.critic
+        increments.initialise(agent.model)
+        agent.model.smoothing = preset.model_bandwidth_rad_s * PERIOD_S or 1.0
+        agent.model.gate = math.radians(preset.model_gate_deg_s) * PERIOD_S
+
+
+def begin(controller: Any, task: int, preset: Preset) -> None:
+    """Start a task from trim. Weights and models carry over; filters and integrators do not."""
+    controller.task = task
+    controller.speed_integral = controller.height_integral = 0.0
+    for agent in (controller.longitudinal, controller.lateral):
+        agent.has_acted = 0
+        agent.deflection[:] = 0.0
+        increments.restart(agent.model)
+        agent["trained_actor"], agent["trained_critic"] = agent.actor, agent.critic
+        agent.leak = preset.leak * math.degrees(1.0) ** 2 * PERIOD_S if task == MISSION else 0.0
+
+
+@register_jitable
+def _within(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+@register_jitable
+def _hold_speed(controller: Any, airspeed: float) -> None:
+    throttle, error = controller.throttle, controller.trim_airspeed - airspeed
+    wanted = throttle.trim + controller.speed_gain * (error + 0.1 * controller.speed_integral)
+    throttle.command = min(max(wanted, throttle.low), throttle.high)
+    if throttle.command == wanted:
+        controller.speed_integral += error * PERIOD_S
+
+
+@register_jitable
+def _hold_height(controller: Any, sensed: Any, demand: Any) -> float:
+    """The pitch rate to ask for, which includes what a level turn needs."""
+    error = controller.trim_altitude + demand.height - sensed.altitude
+    climb = demand.climb + HEIGHT_GAIN * error + HEIGHT_INTEGRAL_GAIN * controller.height_integral
+    angle = climb / controller.trim_airspeed
+    if abs(angle) < MAX_CLIMB_ANGLE:
+        controller.height_integral += error * PERIOD_S
+    controller.theta_ref = controller.trim_alpha + _within(angle, MAX_CLIMB_ANGLE)
+    turn = GRAVITY / sensed.airspeed * math.sin(sensed.phi) * math.tan(sensed.phi)
+    return _within(controller.theta_ref - sensed.theta, MAX_PITCH_RATE) + turn
+
+
+@register_jitable
+def _drive(controller: Any, surface: Any, agent: Any, action: int, excitation: float) -> None:
+    surface.command = min(max(surface.trim + agent.output[action] + excitation, surface.low), surface.high)
+    agent.deflection[action] += controller.servo_response * (surface.command - surface.trim - agent.deflection[action])
+
+
+@register_jitable
+def control(controller: Any, sensed: Any, demand: Any) -> None:
+    """One sample: learn from what the last commands did, then set each control's `command`.
+
+    `sensed` has p, q, r, alpha, beta, phi, theta, altitude and airspeed. `demand` is a DEMAND record.
+    """
+    longitudinal, lateral, task = controller.longitudinal, controller.lateral, controller.task
+    x = longitudinal.state
+    x[0], x[1], x[2] = sensed.q, sensed.alpha - controller.trim_alpha, sensed.theta - controller.trim_alpha
+    x = lateral.state
+    x[0], x[1], x[2], x[3] = sensed.p, sensed.r, sensed.beta, controller.bank_scale * sensed.phi
+    learn(longitudinal, controller.learning != 0 and task != ROLL_TRAINING)
+    learn(lateral, controller.learning != 0 and task != PITCH_TRAINING)
+
+    _hold_speed(controller, sensed.airspeed)
+    longitudinal.reference[0] = demand.rate if task == PITCH_TRAINING else _hold_height(controller, sensed, demand)
+    lateral.reference[0] = demand.rate if task == ROLL_TRAINING else _within(demand.bank - sensed.phi, MAX_ROLL_RATE)
+    act(longitudinal)
+    act(lateral)
+
+    levelling = LEVELLER_GAIN * sensed.phi if task == PITCH_TRAINING else 0.0
+    for surface, agent, action, excitation in (
+        (controller.elevator, longitudinal, 0, demand.elevator),
+        (controller.aileron, lateral, 0, demand.aileron + levelling),
+        (controller.rudder, lateral, 1, demand.rudder),
+    ):
+        _drive(controller, surface, agent, action, excitation)

@@ -1,0 +1,2 @@
+def build(setup):  # placeholder: the owner replaces this file
+    return []

@@ -1,0 +1,91 @@
+"""The built-in Citation, fused with the controller into one kernel."""
+
+import math
+import tomllib
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from agents.controller import Aircraft, Setting
+from agents.tasks import PERIOD_S
+from monitor.errors import InputError
+from monitor.kernels import kernel
+from monitor.paths import RESOURCES
+from monitor.sources.flight.loop import MAX_AIR_ANGLE, respond
+from monitor.sources.flight.plant import Plant
+from sim.air import density, next_gust
+from sim.citation import Airframe, Asymmetric, Body, Controls, Symmetric, advance, available_thrust, evaluate, trim
+from sim.sensors import Motion
+
+ALTITUDE_M, AIRSPEED_M_S = 2000.0, 90.0
+ELEVATOR_DEG, AILERON_DEG, RUDDER_DEG = (-20.05, 14.90), (-37.24, 37.24), (-21.77, 21.77)
+SPEED_BANDWIDTH_RAD_S = 0.3
+
+
+@cache
+def airframe() -> Airframe:
+    table = tomllib.loads((RESOURCES / "aircraft" / "citation.toml").read_text(encoding="utf-8"))
+    groups = {name: Symmetric(**table[name]) for name in ("lift", "pitch")}
+    return Airframe(**table | groups | {name: Asymmetric(**table[name]) for name in ("side", "roll", "yaw")})
+
+
+class Citation(Plant):
+    span_m = airframe().span
+    climb_m = 250.0
+
+    def __init__(self, altitude_m: float | None, airspeed_m_s: float | None) -> None:
+        altitude, airspeed = altitude_m or ALTITUDE_M, airspeed_m_s or AIRSPEED_M_S
+        self._trim = body, controls = trim(airframe(), altitude, airspeed)
+        if not (abs(body.theta) < 0.6 * MAX_AIR_ANGLE and 0 < controls.throttle < 1):
+            cause = "thrust" if abs(body.theta) < 0.6 * MAX_AIR_ANGLE else "lift"
+            raise InputError(f"The Citation lacks the {cause} to fly level at {airspeed:g} m/s and {altitude:g} m.")
+        self.aircraft = Aircraft(
+            altitude=altitude,
+            airspeed=airspeed,
+            alpha=body.theta,
+            aileron=Setting(*map(math.radians, AILERON_DEG), trim=0.0),
+            elevator=Setting(*map(math.radians, ELEVATOR_DEG), trim=controls.elevator),
+            rudder=Setting(*map(math.radians, RUDDER_DEG), trim=0.0),
+            throttle=Setting(0.0, 1.0, controls.throttle),
+            speed_gain=SPEED_BANDWIDTH_RAD_S * airframe().mass / available_thrust(airframe(), density(altitude)),
+        )
+        self.restart()
+
+    def restart(self) -> None:
+        self._body, self._controls = self._trim
+
+    def fly(self, loop: Any, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
+        flown, self._body, self._controls = _fly(airframe(), self._body, self._controls, loop, demands, noise, rows)
+        return flown
+
+
+@kernel()
+def _fly(
+    frame: Airframe, body: Body, controls: Controls, loop: Any, demands: Any, noise: Any, rows: Any
+) -> tuple[int, Body, Controls]:
+    flown = 0
+    while flown < len(rows) and not loop.lost:
+        gust = next_gust(loop.air, noise[flown].gusts)
+        _, loads = evaluate(frame, body, controls, gust)
+        truth = Motion(
+            p=body.p,
+            q=body.q,
+            r=body.r,
+            alpha=loads.alpha,
+            beta=loads.beta,
+            phi=body.phi,
+            theta=body.theta,
+            altitude=body.altitude,
+            airspeed=loads.airspeed,
+            ax=loads.ax,
+            ay=loads.ay,
+            az=loads.az,
+            psi=body.psi,
+            north=body.north,
+            east=body.east,
+        )
+        controls = respond(loop, truth, demands[flown], noise[flown], rows[flown])
+        body = advance(frame, body, controls, gust, PERIOD_S)
+        flown += 1
+    return flown, body, controls

@@ -1,0 +1,112 @@
+"""One aircraft with its controller, set up as a scenario says."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from agents import controller as idhp
+from agents.presets import PRESETS
+from agents.tasks import MISSION, PERIOD_S, RATE_HZ
+from monitor.errors import InputError
+from monitor.sources.flight.citation import Citation
+from monitor.sources.flight.loop import ACTUATORS, LOOP, ROW
+from monitor.sources.flight.plant import Plant
+from monitor.sources.flight.score import expect_fault, start_score
+from monitor.sources.flight.settings import Aircraft, Fault, LinearLaw, Scenario
+from sim import actuators
+from sim.air import set_turbulence
+
+ACTUATOR_LAG_S = 1 / 13
+
+
+def open_plant(aircraft: Aircraft) -> Plant:
+    return Citation(aircraft.altitude_m, aircraft.airspeed_m_s)
+
+
+def resolved(scenario: Scenario, plant: Plant) -> Scenario:
+    """The scenario with a value for each key that was left to the preset or the aircraft."""
+    ideal, climb = PRESETS[scenario.controller.preset].ideal_plant, plant.climb_m
+    defaults: dict[str, dict[str, Any]] = {
+        "aircraft": {"altitude_m": plant.aircraft.altitude, "airspeed_m_s": plant.aircraft.airspeed},
+        "sensors": {"noise": not ideal},
+        "actuators": {"lag_s": 0.0 if ideal else ACTUATOR_LAG_S},
+        "mission": {"height_m": _standard_climb(climb, scenario.mission.lap_s)},
+    }
+    for name, values in defaults.items():
+        table = getattr(scenario, name)
+        unset = {key: value for key, value in values.items() if getattr(table, key) is None}
+        scenario = msgspec.structs.replace(scenario, **{name: msgspec.structs.replace(table, **unset)})
+    return scenario
+
+
+def _standard_climb(climb_m: float, lap_s: float) -> tuple[tuple[float, float], ...]:
+    """Up and down again, or level flight where a lap is too short for that."""
+    return ((10.0, 0.0), (90.0, climb_m), (150.0, climb_m), (230.0, 0.0)) if lap_s >= 230.0 else ()
+
+
+class Flight:
+    def __init__(self, scenario: Scenario, plant: Plant, random: np.random.Generator) -> None:
+        """`scenario` is resolved. `random` gives the first weights."""
+        self._scenario, self._plant, self._preset = scenario, plant, PRESETS[scenario.controller.preset]
+        self._memory = np.zeros(1, LOOP).view(np.recarray)
+        self.loop: Any = self._memory[0]
+        self.controller: Any = self.loop.controller
+        self.loop.noise_scale = scenario.sensors.noise_scale if scenario.sensors.noise else 0.0
+        start_score(self.loop.score)
+
+        idhp.initialise(self.controller, self._preset, plant.aircraft, scenario.controller.split_actors, random)
+        if scenario.controller.linear_law:
+            self._set_law(scenario.controller.linear_law)
+        self.controller.servo_response = actuators.lag_response(scenario.actuators.lag_s or 0.0, PERIOD_S)
+        for name in ACTUATORS:
+            self.loop[name].response = 1.0 if name == "engine" else self.controller.servo_response
+            self.loop[name].delay = 0.0 if name == "engine" else scenario.actuators.delay_s * RATE_HZ
+
+    def _set_law(self, law: LinearLaw) -> None:
+        longitudinal, lateral = self.controller.longitudinal, self.controller.lateral
+        longitudinal.linear = lateral.linear = 1
+        slopes = msgspec.structs.astuple(law.elevator)
+        longitudinal.law[0, : len(slopes)] = slopes
+        for action, surface in enumerate((law.aileron, law.rudder)):
+            scaled = msgspec.structs.replace(surface, phi=surface.phi / self._preset.bank_scale)
+            lateral.law[action] = msgspec.structs.astuple(scaled)
+
+    def _setting(self, actuator: str) -> idhp.Setting:
+        setting: idhp.Setting = getattr(self._plant.aircraft, "throttle" if actuator == "engine" else actuator)
+        return setting
+
+    def begin(self, task: int, learning: bool) -> None:
+        """Start a task from trim. Training is flown in calm air."""
+        self._plant.restart()
+        idhp.begin(self.controller, task, self._preset)
+        self.controller.learning = learning
+        for name in ACTUATORS:
+            actuators.settle(self.loop[name], self._setting(name).trim)
+        if task == MISSION:
+            air, step_m = self._scenario.turbulence, self._plant.aircraft.airspeed * PERIOD_S
+            set_turbulence(self.loop.air, air.sigma_m_s, air.scale_m, self._plant.span_m, step_m)
+
+    def add_fault(self, fault: Fault) -> None:
+        actuator, setting = self.loop[fault.surface], self._setting(fault.surface)
+        if actuator.fault_count == actuators.MAX_FAULTS:
+            raise InputError(f"The {fault.surface} already has {actuators.MAX_FAULTS} faults, which is the limit.")
+        kind, value = {
+            "loss": (actuators.LOSS, fault.remaining),
+            "reversed": (actuators.LOSS, -1.0),
+            "stuck": (actuators.STUCK, 0.0),
+            "hard-over": (actuators.HARD_OVER, abs(fault.travel) * (setting.high if fault.travel > 0 else setting.low)),
+        }[fault.kind]
+        actuators.add_fault(actuator, kind, fault.time_s, fault.ramp_s, value)
+        expect_fault(self.loop.score, fault)
+
+    def become_frozen_copy(self, other: "Flight") -> None:
+        """Take over the other's controller and faults as it starts its mission."""
+        self._plant.restart()
+        self._memory[:] = other._memory
+        self.controller.learning = False
+
+    def fly(self, demands: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """A ROW for each demand, or fewer if the aircraft leaves the envelope."""
+        rows = np.empty(len(demands), ROW)
+        return rows[: self._plant.fly(self.loop, demands, noise, rows)]

@@ -1,0 +1,22 @@
+"""What a flight asks of the aircraft that it simulates."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from agents.controller import Aircraft
+
+
+class Plant(ABC):
+    aircraft: Aircraft  # in trim
+    span_m: float
+    climb_m: float  # a climb over 80 s that is well within its power
+
+    @abstractmethod
+    def restart(self) -> None:
+        """Return to trimmed, level flight at the starting point."""
+
+    @abstractmethod
+    def fly(self, loop: Any, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
+        """Close the loop for one sample of each DEMAND, NOISE and ROW. Returns how many, fewer if it is lost."""

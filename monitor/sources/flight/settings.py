@@ -1,0 +1,141 @@
+"""The keys of a flight scenario."""
+
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+MAX_DURATION_S = 7 * 24 * 3600
+MAX_LAP_S = 4 * 3600
+
+_Seconds = Annotated[float, Meta(ge=0, le=MAX_LAP_S)]
+_Slope = Annotated[float, Meta(ge=-1000, le=1000)]
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Fault(_Table, frozen=True):
+    surface: Annotated[Literal["aileron", "elevator", "rudder", "engine", "none"], Meta(description="What fails")] = (
+        "aileron"
+    )
+    kind: Annotated[Literal["loss", "stuck", "hard-over", "reversed"], Meta(description="How it fails")] = "loss"
+    time_s: Annotated[float, Meta(ge=0, le=MAX_DURATION_S, description="When, from the mission's start")] = 67.0
+    remaining: Annotated[float, Meta(ge=-1, le=1, description="The share of its effect that a loss leaves")] = 0.25
+    ramp_s: Annotated[float, Meta(ge=0, le=MAX_DURATION_S, description="How long a loss takes; 0 is sudden")] = 0.0
+    travel: Annotated[float, Meta(ge=-1, le=1, description="Where a hard-over stops, as a share of travel")] = 1.0
+
+    def __post_init__(self) -> None:
+        if self.surface == "engine" and (self.kind != "loss" or self.remaining < 0):
+            raise ValueError("the engine can only lose thrust: use kind 'loss' with remaining from 0 to 1")
+
+
+class LateralSlopes(_Table, frozen=True):
+    p: _Slope = 0.0
+    r: _Slope = 0.0
+    beta: _Slope = 0.0
+    phi: _Slope = 0.0
+    err_p: _Slope = 0.0
+    err_beta: _Slope = 0.0
+
+
+class LongitudinalSlopes(_Table, frozen=True):
+    q: _Slope = 0.0
+    alpha: _Slope = 0.0
+    theta: _Slope = 0.0
+    err_q: _Slope = 0.0
+
+
+class LinearLaw(_Table, frozen=True):
+    """Radians of surface for each radian, or radian a second, of an unscaled input."""
+
+    aileron: LateralSlopes = LateralSlopes()
+    elevator: LongitudinalSlopes = LongitudinalSlopes()
+    rudder: LateralSlopes = LateralSlopes()
+
+
+class Controller(_Table, frozen=True):
+    preset: Annotated[Literal["robust", "cautious", "thesis"], Meta(description="The tuning of the agents")] = "robust"
+    learning: Annotated[bool, Meta(description="Keep learning during the mission")] = True
+    split_actors: Annotated[bool, Meta(description="Give the aileron and the rudder an actor each")] = False
+    dither_deg: Annotated[float, Meta(ge=0, le=5, description="A small sine on each surface, to expose faults")] = 0.0
+    agents_file: Annotated[str, Meta(description="Trained agents to fly, in place of training new ones")] = ""
+    linear_law: Annotated[LinearLaw | None, Meta(description="Fixed slopes to fly in place of the agents")] = None
+
+    def __post_init__(self) -> None:
+        if self.agents_file and self.linear_law:
+            raise ValueError("give agents_file or linear_law, not both")
+
+
+class Aircraft(_Table, frozen=True):
+    model: Annotated[
+        Literal["citation", "c172p", "global5000", "f16", "T38"],
+        Meta(description="The built-in Citation, or an aircraft of JSBSim"),
+    ] = "citation"
+    altitude_m: Annotated[
+        Annotated[float, Meta(ge=100, le=11000)] | None, Meta(description="At the start; unset, the aircraft's own")
+    ] = None
+    airspeed_m_s: Annotated[
+        Annotated[float, Meta(ge=30, le=300)] | None, Meta(description="True airspeed; unset, the aircraft's own")
+    ] = None
+
+
+class Mission(_Table, frozen=True):
+    lap_s: Annotated[float, Meta(ge=1, le=MAX_LAP_S, description="The mission repeats after this long")] = 270.0
+    height_m: Annotated[
+        tuple[tuple[_Seconds, Annotated[float, Meta(ge=-5000, le=5000)]], ...] | None,
+        Meta(description="Pairs of time and height above the start; unset, a climb that suits the aircraft"),
+    ] = None
+    bank_deg: Annotated[
+        tuple[tuple[_Seconds, Annotated[float, Meta(ge=-60, le=60)]], ...], Meta(description="Pairs of time and bank")
+    ] = (
+        *((20, 0), (26, 25), (44, 25), (50, 0)),
+        *((75, 0), (81, -25), (99, -25), (105, 0)),
+        *((115, 0), (121, 20), (135, 20), (147, -20), (160, -20), (166, 0)),
+        *((185, 0), (191, 25), (209, 25), (215, 0)),
+        *((225, 0), (231, -25), (249, -25), (255, 0)),
+    )
+
+    def __post_init__(self) -> None:
+        for name, knots in (("height_m", self.height_m or ()), ("bank_deg", self.bank_deg)):
+            if any(later <= earlier for (earlier, _), (later, _) in pairwise(knots)):
+                raise ValueError(f"the times in {name} must increase")
+            if knots and knots[-1][0] > self.lap_s:
+                raise ValueError(f"{name} runs to {knots[-1][0]:g} s, past lap_s, which is {self.lap_s:g} s")
+
+
+class Sensors(_Table, frozen=True):
+    noise: Annotated[bool | None, Meta(description="Noise and bias; unset, on except for the thesis preset")] = None
+    noise_scale: Annotated[float, Meta(ge=0, le=100, description="Multiplies the noise and the bias")] = 1.0
+    surface_positions: Annotated[bool, Meta(description="Record where each surface is, beside its command")] = False
+
+
+class Actuators(_Table, frozen=True):
+    lag_s: Annotated[
+        Annotated[float, Meta(ge=0, le=2)] | None,
+        Meta(description="Time constant; unset, 1/13 s, or none for the thesis preset"),
+    ] = None
+    delay_s: Annotated[float, Meta(ge=0, le=0.5, description="A delay that the controller does not know of")] = 0.0
+
+
+class Turbulence(_Table, frozen=True):
+    sigma_m_s: Annotated[float, Meta(ge=0, le=15, description="Gust strength: 0 is calm, 1.5 is light")] = 0.0
+    scale_m: Annotated[float, Meta(ge=10, le=5000, description="The Dryden scale length")] = 533.0
+
+
+class Scenario(_Table, frozen=True):
+    kind: Literal["flight"] = "flight"
+    description: str = ""
+    seed: Annotated[int, Meta(ge=0, description="Sets the first weights, the noise and the gusts")] = 0
+    duration_s: Annotated[float, Meta(ge=0.02, le=MAX_DURATION_S, description="Of the mission, which repeats")] = 270.0
+    twin: Annotated[bool, Meta(description="Also fly the same seed with learning frozen")] = False
+    aircraft: Aircraft = Aircraft()
+    controller: Controller = Controller()
+    mission: Mission = Mission()
+    sensors: Sensors = Sensors()
+    actuators: Actuators = Actuators()
+    turbulence: Turbulence = Turbulence()
+    fault: Annotated[Fault | None, Meta(description="One fault")] = None
+    faults: Annotated[tuple[Fault, ...], Meta(description="More faults")] = ()

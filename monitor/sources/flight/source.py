@@ -1,0 +1,142 @@
+"""A simulated flight as a source of blocks."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from agents import tasks
+from agents.presets import PRESETS
+from agents.tasks import MISSION, PERIOD_S, RATE_HZ
+from monitor.contracts import Source
+from monitor.errors import InputError
+from monitor.settings import convert
+from monitor.signals import Block, Command, Floats, RunInfo
+from monitor.sources.flight.columns import LEARNING_CHANNEL, PHASE_CHANNEL, flight_columns, policies, twin_columns
+from monitor.sources.flight.flight import Flight, open_plant, resolved
+from monitor.sources.flight.loop import NOISE
+from monitor.sources.flight.score import exercised_s, figures
+from monitor.sources.flight.settings import Fault, Scenario
+
+MAX_BLOCK = 4096
+
+
+class _Switch(msgspec.Struct, forbid_unknown_fields=True):
+    on: bool
+
+
+class FlightSource(Source):
+    def __init__(self, scenario: Scenario, title: str) -> None:
+        plant = open_plant(scenario.aircraft)
+        self._scenario = scenario = resolved(scenario, plant)
+        settings, mission = scenario.controller, scenario.mission
+        weights, self._random = np.random.default_rng(scenario.seed).spawn(2)
+        self.flight = Flight(scenario, plant, weights)
+        self._twin = Flight(scenario, open_plant(scenario.aircraft), weights) if scenario.twin else None
+        self._trains = not (settings.agents_file or settings.linear_law)
+        self._learning = settings.learning and not settings.linear_law
+
+        multisine = PRESETS[settings.preset].multisine
+        lap = tasks.mission(mission.lap_s, mission.height_m or (), mission.bank_deg, settings.dither_deg)
+        self._demands = (tasks.pitch_training(multisine), tasks.roll_training(multisine), lap)
+        pitch, roll = (len(demands) for demands in self._demands[:MISSION])
+        self._borders = (-pitch - roll, -roll, 0, round(scenario.duration_s * RATE_HZ))
+        self._task = -1
+        self.flight.loop.sample = self._sample = self._borders[0]
+        self._faults: list[Fault] = []
+        for fault in (scenario.fault, *scenario.faults):
+            if fault:
+                self._add_fault(fault)
+
+        described = policies(self.flight.controller)
+        self._columns = flight_columns(described, scenario.sensors.surface_positions)
+        self._twin_columns = twin_columns() if self._twin else []
+        time, *others = (column.channel for column in self._columns + self._twin_columns)
+        self.info = RunInfo(
+            kind="flight",
+            title=title,
+            channels=(time, PHASE_CHANNEL, LEARNING_CHANNEL, *others),
+            period_s=PERIOD_S,
+            policies=described,
+            scenario=msgspec.to_builtins(scenario),
+            seed=scenario.seed,
+            end_s=scenario.duration_s,
+        )
+
+    def read(self, max_samples: int) -> Block | None:
+        if self.flight.loop.lost or self._sample == self._borders[-1]:
+            return None
+        if self._sample == self._borders[self._task + 1]:
+            self._begin(self._task + 1)
+        start, end = self._borders[self._task : self._task + 2]
+        count = min(max_samples, MAX_BLOCK, end - self._sample)
+        demands = self._demands[self._task].take(np.arange(count) + self._sample - start, mode="wrap")
+        noise = self._random.standard_normal(count * NOISE.itemsize // 8).view(NOISE)
+
+        rows = self.flight.fly(demands, noise)
+        self._sample += len(rows)
+        columns = {column.channel.name: column.read(rows) for column in self._columns}
+        columns[PHASE_CHANNEL.name] = np.full(len(rows), float(self._task))
+        columns[LEARNING_CHANNEL.name] = np.full(len(rows), float(self.flight.controller.learning))
+        return Block(columns | self._fly_twin(demands[: len(rows)], noise))
+
+    def _begin(self, task: int) -> None:
+        self._task = task
+        self.flight.begin(task, self._learning if task == MISSION else self._trains)
+        if self._twin and task == MISSION:
+            self._twin.become_frozen_copy(self.flight)
+
+    def _fly_twin(self, demands: np.ndarray, noise: np.ndarray) -> dict[str, Floats]:
+        """The twin is sampled from the mission's start until it leaves the envelope."""
+        columns = {column.channel.name: np.full(len(demands), np.nan) for column in self._twin_columns}
+        if self._twin and self._task == MISSION:
+            rows = self._twin.fly(demands, noise)
+            for column in self._twin_columns:
+                columns[column.channel.name][: len(rows)] = column.read(rows)
+        return columns
+
+    def _add_fault(self, fault: Fault) -> None:
+        if fault.surface != "none":
+            for flight in filter(None, (self.flight, self._twin)):
+                flight.add_fault(fault)
+            self._faults = sorted([*self._faults, fault], key=lambda each: each.time_s)
+
+    def apply(self, command: Command) -> None:
+        """Training is never disturbed: a command given during it takes effect when the mission starts."""
+        if command.name == "inject-fault":
+            now = {"time_s": max(self._sample, 0) / RATE_HZ}
+            self._add_fault(convert(command.arguments | now, Fault, command.name))
+        elif command.name == "learning":
+            on = convert(command.arguments, _Switch, command.name).on
+            if on and self._scenario.controller.linear_law:
+                raise InputError("A linear law is fixed: it cannot learn.")
+            self._learning = on
+            if self._task == MISSION:
+                self.flight.controller.learning = on
+        else:
+            super().apply(command)
+
+    def metrics(self) -> dict[str, Any]:
+        now_s, calm = self._sample / RATE_HZ, not self._scenario.turbulence.sigma_m_s
+        faults = [fault for fault in self._faults if fault.time_s < now_s]
+
+        def judged(flight: Flight) -> dict[str, Any]:
+            finished = bool(flight.loop.sample == self._borders[-1] and not flight.loop.lost)
+            lost_s = (int(flight.loop.sample) - 1) / RATE_HZ if flight.loop.lost else None
+            return figures(flight.loop.score, finished, next(iter(faults), None), calm) | {"lost_s": lost_s}
+
+        injected = [
+            {
+                "subject": fault.surface,
+                "kind": fault.kind,
+                "time_s": fault.time_s,
+                "remaining": {"loss": fault.remaining, "reversed": -1.0}.get(fault.kind),
+                "exercised_s": exercised_s(self.flight.loop.score, fault),
+            }
+            for fault in faults
+        ]
+        return judged(self.flight) | {"faults": injected} | ({"twin": judged(self._twin)} if self._twin else {})
+
+
+def open_source(scenario: Scenario, title: str) -> Source:
+    return FlightSource(scenario, title)

@@ -1,0 +1,65 @@
+"""What an aircraft's sensors report: the truth, a fixed bias and white noise."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+
+class Motion(NamedTuple):
+    """SI units and radians. ax, ay and az are specific force."""
+
+    p: float
+    q: float
+    r: float
+    alpha: float
+    beta: float
+    phi: float
+    theta: float
+    altitude: float
+    airspeed: float
+    ax: float
+    ay: float
+    az: float
+    psi: float
+    north: float
+    east: float
+
+
+SENSOR_NOISE = np.dtype([(name, "f8") for name in Motion._fields[: Motion._fields.index("psi")]], align=True)
+
+# Standard deviation and bias.
+GYRO = (6.3e-4, 3e-5)
+VANE = (2.7e-4, 1.8e-3)
+ATTITUDE = (3.2e-5, 4e-3)
+ALTIMETER = (0.067, 0.008)
+PITOT = (0.03, 0.0)
+ACCELEROMETER = (0.04, 0.0)
+
+
+@register_jitable
+def _error(sensor: tuple[float, float], noise: float) -> float:
+    deviation, bias = sensor
+    return bias + deviation * noise
+
+
+@register_jitable
+def sense(truth: Motion, noise: Any, scale: float) -> Motion:
+    """`noise` is a SENSOR_NOISE record of standard normal numbers. `scale` 0 gives perfect sensors."""
+    return Motion(
+        p=truth.p + scale * _error(GYRO, noise.p),
+        q=truth.q + scale * _error(GYRO, noise.q),
+        r=truth.r + scale * _error(GYRO, noise.r),
+        alpha=truth.alpha + scale * _error(VANE, noise.alpha),
+        beta=truth.beta + scale * _error(VANE, noise.beta),
+        phi=truth.phi + scale * _error(ATTITUDE, noise.phi),
+        theta=truth.theta + scale * _error(ATTITUDE, noise.theta),
+        altitude=truth.altitude + scale * _error(ALTIMETER, noise.altitude),
+        airspeed=truth.airspeed + scale * _error(PITOT, noise.airspeed),
+        ax=truth.ax + scale * _error(ACCELEROMETER, noise.ax),
+        ay=truth.ay + scale * _error(ACCELEROMETER, noise.ay),
+        az=truth.az + scale * _error(ACCELEROMETER, noise.az),
+        psi=truth.psi,
+        north=truth.north,
+        east=truth.east,
+    )
