@@ -1,21 +1,30 @@
 """Coalition values of any dense network, by evaluating it in double precision on every mixed input."""
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from monitor.explain.lanes import DOUBLE_LANES, at_least, exp_and_expm1, filled, load, multiply_add, store, total
+from monitor.explain.lanes import (
+    DOUBLE_LANES,
+    at_least,
+    exp_and_expm1,
+    filled,
+    helper,
+    load,
+    multiply_add,
+    store,
+    total,
+)
 from monitor.kernels import kernel
 from monitor.signals import Floats
 
 ACTIVATIONS = ("linear", "tanh", "relu")
-_TANH, _RELU = ACTIVATIONS.index("tanh"), ACTIVATIONS.index("relu")
+TANH, RELU = ACTIVATIONS.index("tanh"), ACTIVATIONS.index("relu")
 
 # A layer as the kernel takes it, with the index of its first weight.
 LAYER = np.dtype([(name, np.intp) for name in ("inputs", "outputs", "activation", "bias", "start")])
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@helper
 def _forward(layers: NDArray[np.void], weights: Floats, units: Floats) -> int:
     """`units` has a row of lanes for each input, which the caller fills, then for each unit of each layer.
 
@@ -30,10 +39,10 @@ def _forward(layers: NDArray[np.void], weights: Floats, units: Floats) -> int:
             row = layer["start"] + unit * inputs
             for source in range(inputs):
                 value = multiply_add(load(units, below + source), weights[np.uintp(row + source)], value)
-            if layer["activation"] == _TANH:
+            if layer["activation"] == TANH:
                 _, less_one = exp_and_expm1(value + value)
                 value = less_one / (less_one + 2.0)
-            elif layer["activation"] == _RELU:
+            elif layer["activation"] == RELU:
                 value = at_least(value, 0.0)
             store(units, below + inputs + unit, value)
         below += inputs
@@ -93,7 +102,7 @@ def dense_shapley(
                 values[sample, output, feature] = share_out(shares, changes, output, feature) / (stop - start)
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@helper
 def share_out(shares: Floats, changes: Floats, output: int, feature: int) -> float:
     """Shapley's sum, taken as differences so that a feature which changes nothing gets exactly zero."""
     value, bit = 0.0, 1 << feature

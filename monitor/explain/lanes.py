@@ -13,13 +13,16 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model, type_callable
+from numba.extending import intrinsic, models, register_jitable, register_model, type_callable
 from numba.extending import lower_builtin as lower
 
 REGISTERS = 5  # enough independent work to hide latency, and a background of 200 rows divides evenly
 REGISTER_BITS = 256
 SINGLE_LANES = REGISTERS * REGISTER_BITS // 32
 DOUBLE_LANES = REGISTERS * REGISTER_BITS // 64
+
+# For functions that kernels call in their loops: they allocate nothing, so their arrays need no reference counts.
+helper = register_jitable(_nrt=False, error_model="numpy")
 
 
 class Lanes(types.Type):
@@ -192,5 +195,10 @@ def total(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def largest(typing: Any, value: Any) -> Any:
-    return value.dtype(value), _folding(_at_least)
+def largest_size(typing: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        registers = cgutils.unpack_tuple(builder, values[0], REGISTERS)
+        sizes = cgutils.pack_array(builder, [_at_least(builder, each, builder.fneg(each)) for each in registers])
+        return _folding(_at_least)(context, builder, signature, [sizes])
+
+    return value.dtype(value), generate

@@ -1,5 +1,7 @@
 """Exact interventional Shapley values of a dense network, for many samples that each have weights and a background."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -7,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.explain.actor_kernel import actor_shapley
 from monitor.explain.coalitions import MAX_FEATURES, coalition_weights
 from monitor.explain.dense_kernel import ACTIVATIONS, LAYER, dense_shapley
+from monitor.explain.monomials import Monomials, monomials
 from monitor.explain.network import in_output_units, output_scale
+from monitor.explain.product_kernel import product_shapley
+from monitor.explain.series_bounds import MAX_DEGREE
+from monitor.explain.series_kernel import series_shapley
 from monitor.signals import Floats, Layer, Policy
 
-_MAX_TABLE_ROWS = 1 << 16  # hidden units x coalitions; beyond it the actor kernel's table leaves the cache
+_MAX_TABLE_ROWS = 1 << 16  # hidden units x coalitions; beyond it the product kernel's table leaves the cache
 
 
 class Attribution(NamedTuple):
@@ -35,7 +40,7 @@ def shapley_values(
     """Explain the last layer's values for each row of `inputs`.
 
     `weights` is one flat vector, or one for each sample. `background` is finite. Each sample uses all of it or, given
-    `windows` (samples, 2), its own rows start:stop. A sample with no background, or a value that is not finite, gets NaN.
+    `windows` (samples, 2), its own rows start:stop. A sample that is not finite, or has no background, gets NaN.
     """
     weights, inputs = np.require(np.atleast_2d(weights), np.float64, "CW"), np.require(inputs, np.float64, "CW")
     (samples, features), outputs = inputs.shape, layers[-1].outputs
@@ -52,11 +57,13 @@ def shapley_values(
     values, base = np.full((samples, outputs, features), np.nan), np.full((samples, outputs), np.nan)
     pending = np.isfinite(inputs).all(axis=1) & np.isfinite(weights).all(axis=1) & (windows[:, 1] > windows[:, 0])
     pool = np.require(background.T, np.float64, "CW")
-    arguments = (table, weights, inputs, pool, windows, coalition_weights(features), pending, values, base)
+    given, results = (table, weights, inputs, pool, windows), (pending, values, base)
+    # Each kernel leaves what is beyond it to the next. All are called, so that none is first compiled in mid-flight.
     if _is_actor(layers):
-        actor_shapley(*arguments)
-    if pending.any():
-        dense_shapley(*arguments)
+        longest = int((windows[:, 1] - windows[:, 0]).max(initial=0))
+        series_shapley(*given, longest, _affordable_series(layers[0]), *results)
+        product_shapley(*given, longest, coalition_weights(features), *results)
+    dense_shapley(*given, coalition_weights(features), *results)
     return Attribution(values, base)
 
 
@@ -80,10 +87,18 @@ def _is_actor(layers: Sequence[Layer]) -> bool:
 
 
 @cache
+def _affordable_series(hidden: Layer) -> Monomials:
+    """Series up to the degree at which evaluating every coalition becomes the cheaper way."""
+    budget = min(3 * (hidden.outputs << hidden.inputs) // 2, 2000)
+    degrees = (degree for degree in range(MAX_DEGREE, 0, -1) if math.comb(hidden.inputs + degree, degree) <= budget)
+    return monomials(hidden.inputs, next(degrees, 1))
+
+
+@cache
 def _layer_table(layers: tuple[Layer, ...]) -> tuple[NDArray[np.void], int]:
     if layers[0].inputs > MAX_FEATURES:
         raise ValueError(f"Exact Shapley values take at most {MAX_FEATURES} features.")
-    if any(below.outputs != above.inputs for below, above in zip(layers, layers[1:], strict=False)):
+    if any(below.outputs != above.inputs for below, above in itertools.pairwise(layers)):
         raise ValueError("Each layer must take as many inputs as the one before it has outputs.")
     rows, start = [], 0
     for layer in layers:

@@ -12,92 +12,30 @@ features outside a coalition take background values, and let t = tanh(a) and E =
 A sample whose rounding error could still matter, because large terms cancel, is left for the double-precision kernel.
 """
 
-import math
-
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from monitor.explain.dense_kernel import ACTIVATIONS, share_out
-from monitor.explain.lanes import SINGLE_LANES, exp_and_expm1, filled, largest, load, multiply_add, store, total
+from monitor.explain.actor import NARROW, UNIT, Records, Singles, describe, measure_shifts, rounding_is_small
+from monitor.explain.dense_kernel import TANH, share_out
+from monitor.explain.lanes import (
+    SINGLE_LANES,
+    exp_and_expm1,
+    filled,
+    helper,
+    largest_size,
+    load,
+    multiply_add,
+    store,
+    total,
+)
 from monitor.kernels import kernel
 from monitor.signals import Floats
 
-Singles = NDArray[np.float32]
-Records = NDArray[np.void]
-
-_TANH = ACTIVATIONS.index("tanh")
 _LOW_FEATURES = 2  # their table is read for every coalition, so it is kept within the first-level cache
-_NARROW = 0.7  # up to this |d|, E - 1 is built from the factors' own E - 1; beyond it those would cancel
 _PADE_REACH = 0.6  # up to this |d|, the [3/4] Padé approximant of tanh(d) is good to single precision
-_MAX_REACH = 19.0  # of |a| + |d|, for products of exponentials to stay within single precision
-_MAX_CANCELLATION = 20.0  # the rounded terms' size over the output's spread; each unit of it costs about 1e-7
-_MIN_SPREAD = 1e-25  # clear of single precision's subnormal numbers
-
-# A unit at the sample, and over everything that the background can do to it.
-_UNIT = np.dtype(
-    [
-        (name, np.float64)
-        for name in (
-            "value",
-            "below",  # 1 - t
-            "above",  # 1 + t
-            "reach",  # a bound on |d|
-            "swing",  # a bound on the change of its value
-            "rounded",  # the size of the terms that are rounded on the way to that change
-            "spread",  # of an output: its largest change over the background
-        )
-    ]
-)
 
 
-@register_jitable(_nrt=False, error_model="numpy")
-def _settle(unit: np.void, drive: float, reach: float, rounded: float) -> bool:
-    """Describe a tanh unit whose input is `drive`. False where single precision cannot hold it."""
-    growth = math.exp(2.0 * drive)
-    unit["below"] = 2.0 / (1.0 + growth)
-    unit["above"] = growth * unit["below"]
-    unit["value"] = math.tanh(drive) if abs(drive) < 1e-3 else 1.0 - unit["below"]
-    steepest = 1.0 if abs(drive) < reach + 0.7 else 4.0 * math.exp(2.0 * (reach - abs(drive)))
-    unit["reach"] = reach
-    unit["swing"] = min(steepest * reach, 2.0)
-    unit["rounded"] = steepest * rounded
-    return abs(drive) + reach < _MAX_REACH
-
-
-@register_jitable(_nrt=False, error_model="numpy")
-def _describe(
-    layers: Records, weights: Floats, sample: Floats, moves: Floats, hidden: Records, last: Records, gains: Singles
-) -> bool:
-    """Fill `hidden`, `last` and `gains` for one sample whose features move by at most `moves`."""
-    features, start, fits = len(sample), layers[1]["start"], True
-    for index in range(len(hidden)):
-        drive = weights[len(hidden) * features + index] if layers[0]["bias"] else 0.0
-        reach = squares = 0.0
-        for feature in range(features):
-            weight = weights[index * features + feature]
-            drive += weight * sample[feature]
-            reach += abs(weight) * moves[feature]
-            squares += (weight * moves[feature]) ** 2
-        fits &= _settle(hidden[index], drive, reach, math.sqrt(squares) + (reach > _NARROW))
-    for output in range(len(last)):
-        drive = weights[start + len(last) * len(hidden) + output] if layers[1]["bias"] else 0.0
-        reach = squares = 0.0
-        for index in range(len(hidden)):
-            unit, weight = hidden[index], weights[start + output * len(hidden) + index]
-            drive += weight * unit["value"]
-            reach += abs(weight) * unit["swing"]
-            squares += (weight * unit["rounded"]) ** 2
-            gains[output, index] = weight * unit["above"]
-        last[output]["spread"] = 0.0
-        if layers[1]["activation"] == _TANH:
-            fits &= _settle(last[output], drive, reach, math.sqrt(squares))
-        else:
-            last[output]["value"], last[output]["rounded"] = drive, math.sqrt(squares)
-    return fits
-
-
-@register_jitable(_nrt=False, error_model="numpy")
+@helper
 def _tabulate(
     table: Singles, hidden: Records, weights: Floats, shifts: Singles, chunk: int, first: int, stop: int, high: bool
 ) -> None:
@@ -109,7 +47,7 @@ def _tabulate(
     units, features = len(hidden), len(shifts)
     for index in range(units):
         unit = hidden[index]
-        narrow = unit["reach"] <= _NARROW
+        narrow = unit["reach"] <= NARROW
         store(table, 2 * index, unit["above"] / unit["below"] if high else 1.0)
         store(table, 2 * index + 1, 0.0 if narrow else 1.0 if high else -1.0)
     for feature in range(first, stop):
@@ -117,7 +55,7 @@ def _tabulate(
         shift = feature * shifts.shape[1] // SINGLE_LANES + chunk
         for index in range(units):
             factor, less_one = exp_and_expm1(load(shifts, shift) * (2.0 * weights[index * features + feature]))
-            narrow = hidden[index]["reach"] <= _NARROW
+            narrow = hidden[index]["reach"] <= NARROW
             for row in range(2 * index, known, 2 * units):
                 store(table, known + row, load(table, row) * factor)
                 second = load(table, row + 1)
@@ -128,7 +66,7 @@ def _tabulate(
                 store(table, known + row + 1, second)
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@helper
 def _sum_hidden(low: Singles, high: Singles, high_set: int, gains: Singles, pair: int, drives: Singles) -> None:
     """The change in two outputs' inputs, for one set of high features with every set of low ones."""
     units = gains.shape[1]
@@ -146,12 +84,13 @@ def _sum_hidden(low: Singles, high: Singles, high_set: int, gains: Singles, pair
 
 
 @kernel()
-def actor_shapley(
+def product_shapley(
     layers: Records,
     weights: Floats,
     inputs: Floats,
     pool: Floats,
     windows: NDArray[np.intp],
+    longest: int,
     shares: Floats,
     pending: NDArray[np.bool_],
     values: Floats,
@@ -160,9 +99,6 @@ def actor_shapley(
     """As `dense_shapley`, but clears `pending` only for the samples that it could do accurately."""
     features, units, outputs = inputs.shape[1], layers[0]["outputs"], base.shape[1]
     low_features, everyone = min(_LOW_FEATURES, features), (1 << features) - 1
-    longest = 0
-    for sample in range(len(inputs)):
-        longest = max(longest, windows[sample, 1] - windows[sample, 0])
     shifts = np.empty((features, (longest // SINGLE_LANES + 1) * SINGLE_LANES), np.float32)
     low = np.empty((2 * units << low_features, SINGLE_LANES), np.float32)
     high = np.empty((2 * units << (features - low_features), SINGLE_LANES), np.float32)
@@ -170,7 +106,7 @@ def actor_shapley(
     gains = np.empty((outputs + 1, units), np.float32)
     for index in range(units):  # outputs are summed in pairs
         gains[outputs, index] = 0.0
-    hidden, last = np.empty(units, _UNIT), np.empty(outputs, _UNIT)
+    hidden, last = np.empty(units, UNIT), np.empty(outputs, UNIT)
     moves, changes = np.empty(features), np.empty((outputs, 1 << features))
 
     for sample in range(len(inputs)):
@@ -179,18 +115,13 @@ def actor_shapley(
         own_weights = weights[min(sample, len(weights) - 1)]
         start, count = windows[sample, 0], windows[sample, 1] - windows[sample, 0]
         chunks = (count + SINGLE_LANES - 1) // SINGLE_LANES
-        for feature in range(features):
-            own, row, move = inputs[sample, feature], feature * shifts.shape[1] // SINGLE_LANES, 0.0
-            store(shifts, row + chunks - 1, 0.0)  # spare lanes hold the sample itself, which changes nothing
-            for lane in range(count):
-                shifts[feature, lane] = pool[feature, np.uintp(start + lane)] - own
-            for chunk in range(chunks):
-                move = max(move, largest(load(shifts, row + chunk)), largest(0.0 - load(shifts, row + chunk)))
-            moves[feature] = move
-        if not _describe(layers, own_weights, inputs[sample], moves, hidden, last, gains):
+        measure_shifts(inputs[sample], pool, start, count, shifts, moves)
+        if not describe(layers, own_weights, inputs[sample], moves, hidden, last):
             continue
 
         for output in range(outputs):
+            for index in range(units):
+                gains[output, index] = own_weights[layers[1]["start"] + output * units + index] * hidden[index]["above"]
             for coalition in range(everyone + 1):
                 changes[output, coalition] = 0.0
         for chunk in range(chunks):
@@ -203,7 +134,7 @@ def actor_shapley(
                     unit = last[output]
                     for low_set in range(1 << low_features):
                         change = load(drives, 2 * low_set + output % 2)
-                        if layers[1]["activation"] != _TANH:
+                        if layers[1]["activation"] != TANH:
                             slope = 1.0
                         elif unit["reach"] <= _PADE_REACH:
                             slope, square = unit["below"] * unit["above"], change * change
@@ -216,13 +147,12 @@ def actor_shapley(
                         coalition = everyone - (high_set << low_features | low_set)
                         changes[output, np.uintp(coalition)] += slope * total(change)
                         if coalition == 0:
-                            unit["spread"] = max(unit["spread"], slope * largest(change), slope * largest(0.0 - change))
+                            unit["spread"] = max(unit["spread"], slope * largest_size(change))
 
         pending[sample] = False
         for output in range(outputs):
             unit = last[output]
-            sound = unit["spread"] > max(unit["rounded"] / _MAX_CANCELLATION, _MIN_SPREAD) or unit["rounded"] == 0.0
-            pending[sample] |= not sound
+            pending[sample] |= not rounding_is_small(unit)
             base[sample, output] = unit["value"] + changes[output, 0] / count
             for feature in range(features):
                 values[sample, output, feature] = share_out(shares, changes, output, feature) / count
