@@ -1,0 +1,48 @@
+"""What the window asks of a panel. A module's `panels(info) -> list[PanelSpec]` and a line in `views` add some."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QWidget
+
+from monitor.ui.session import Session
+from monitor.ui.widgets import fill_with_panel_colour
+
+MONITOR, ANALYSIS, REVIEW = "Monitor", "Analysis", "Review"
+
+
+@dataclass(frozen=True)
+class PanelSpec:
+    title: str  # unique within its view; saved layouts know the panel by it
+    make: Callable[[Session], QWidget]  # called when the view is first shown, and again if the theme changes
+    view: str = MONITOR
+    place: Literal["left", "centre", "right"] = "centre"  # the panels of a place are stacked in order
+    weight: float = 1.0  # its share of the place's height
+    tabbed: bool = False  # goes behind the panel before it instead of below it
+    shown: bool = True  # otherwise it waits in the View menu
+    help: str = ""  # what it shows and how to read it, as the title's tooltip
+
+
+class Panel(QWidget):
+    """Draws a session. `refresh` runs on the GUI thread, at most once a frame and only while the panel is in sight.
+
+    A live frame has about a millisecond for each panel: anything slower goes through `Background`.
+    """
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        fill_with_panel_colour(self)
+        session.changed.connect(self._refresh_if_visible)
+
+    def refresh(self) -> None:
+        """Samples came, or the cursor, the time axis, the selection or the alerts changed."""
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self.refresh()
+
+    def _refresh_if_visible(self) -> None:
+        if self.isVisible() and not self.visibleRegion().isEmpty():
+            self.refresh()

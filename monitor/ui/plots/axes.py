@@ -1,0 +1,69 @@
+"""Ticks, ranges and numbers as they are written on screen."""
+
+import math
+
+import numpy as np
+
+from monitor.signals import Floats
+
+NO_VALUE = "–"
+LARGEST = 1e300  # beyond this, the arithmetic of a range overflows
+
+_CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200)
+
+
+def tick_step(span: float, most: float) -> float:
+    """The smallest of 1, 2 and 5 times a power of ten that gives `span` at most `most` ticks."""
+    rough = span / max(most, 1.0)
+    decade = 10.0 ** math.floor(math.log10(rough))
+    return next((decade * factor for factor in (1, 2, 5) if decade * factor >= rough), decade * 10)
+
+
+def time_step(span_s: float, most: float) -> float:
+    step = tick_step(span_s, most)
+    return step if step <= 10 else next((each for each in _CLOCK_STEPS_S if each * most >= span_s), step)
+
+
+def ticks(low: float, high: float, step: float) -> list[float]:
+    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def tick_text(value: float, step: float) -> str:
+    if value and (abs(value) >= 1e6 or step < 1e-4):
+        return _with_minus(f"{value:.3g}" if abs(value) < 100 * step else f"{value:.6g}")
+    return _with_minus(f"{value + 0.0:.{max(0, -math.floor(math.log10(step))) if value else 0}f}")
+
+
+def value_text(value: float) -> str:
+    """About three figures, in a width that stays steady while the value changes."""
+    if math.isnan(value):
+        return NO_VALUE
+    size = abs(value)
+    if size >= 1e6 or 0 < size < 1e-6:
+        return _with_minus(f"{value:.1e}")
+    return _with_minus(f"{value:z.{0 if size >= 1000 else 1 if size >= 10 else 2 if size >= 0.1 else 3}f}")
+
+
+def time_text(time_s: float, decimals: int = 1) -> str:
+    """Always seconds, as in recordings and reports."""
+    return _with_minus(f"{time_s:z.{decimals}f} s")
+
+
+def steady_range(shown: tuple[float, float] | None, values: list[Floats], least_span: float) -> tuple[float, float]:
+    """A range that holds the values. It stays as it is while it fits well, so that a live plot does not breathe."""
+    finite = np.concatenate([np.empty(0), *values])
+    finite = finite[np.abs(finite) < LARGEST]
+    if not len(finite):
+        return shown or (-1.0, 1.0)
+    low, high = float(finite.min()), float(finite.max())
+    span = max(high - low, least_span, 1e-6 * max(abs(low), abs(high)), 1e-12)
+    if low == high and not least_span:
+        span = max(abs(low), 1.0)
+    if shown and shown[0] <= low and high <= shown[1] and span > 0.5 * (shown[1] - shown[0]):
+        return shown
+    middle = (low + high) / 2
+    return middle - 0.62 * span, middle + 0.62 * span
+
+
+def _with_minus(text: str) -> str:
+    return text.replace("-", "−")

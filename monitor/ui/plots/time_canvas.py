@@ -1,0 +1,126 @@
+"""The linked time axis: its grid, its marks and the mouse. Anything drawn against the run's time derives from this."""
+
+import bisect
+from typing import TypeVar
+
+from PyQt6.QtCore import QLineF, QRectF, Qt
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
+
+from monitor.signals import Floats
+from monitor.ui import theme
+from monitor.ui.plots.axes import tick_text, ticks, time_step
+from monitor.ui.session import Session
+from monitor.ui.widgets import Canvas
+
+Times = TypeVar("Times", float, Floats)
+
+LEFT_MARGIN, RIGHT_MARGIN = 48, 10
+_MOST_MARKS = 200
+
+
+class TimeCanvas(Canvas):
+    """Drag moves the cursor, Shift+drag selects, Ctrl+click sets the second cursor, the middle button pans."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.shows_time = True  # the labels of the time axis; in a stack, only the lowest has them
+        self.header_height = 0
+        self._grabbed_s: float | None = None
+        self.setMinimumSize(220, 64)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        session.changed.connect(self.update)
+
+    @property
+    def area(self) -> QRectF:
+        """Where the data go."""
+        bottom = self.fontMetrics().height() + 4 if self.shows_time else 4
+        width, height = self.width() - LEFT_MARGIN - RIGHT_MARGIN, self.height() - self.header_height - bottom
+        return QRectF(LEFT_MARGIN, self.header_height, max(width, 1), max(height, 1))
+
+    def x_of(self, time_s: Times) -> Times:
+        pixels_per_s = (self.width() - LEFT_MARGIN - RIGHT_MARGIN) / self.session.span_s
+        return (time_s - self.session.view[0]) * pixels_per_s + LEFT_MARGIN
+
+    def time_at(self, x: float) -> float:
+        return self.session.view[0] + (x - LEFT_MARGIN) / self.area.width() * self.session.span_s
+
+    def draw_time_grid(self, painter: QPainter) -> None:
+        """Before the data."""
+        area, colours = self.area, theme.current()
+        step = time_step(self.session.span_s, area.width() / 75)
+        places = [(round(self.x_of(time_s)), time_s) for time_s in ticks(*self.session.view, step)]
+        painter.setPen(QColor(colours.grid))
+        for x, _ in places:
+            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+        if selection := self.session.selection:
+            left, right = (min(max(self.x_of(time_s), area.left()), area.right()) for time_s in selection)
+            painter.fillRect(QRectF(left, area.top(), right - left, area.height()), theme.faded(colours.accent, 0.13))
+        if self.shows_time:
+            painter.setPen(QColor(colours.muted))
+            metrics = self.fontMetrics()
+            for x, time_s in places:
+                text = f"{tick_text(time_s, step)} s"
+                half = metrics.horizontalAdvance(text) // 2
+                if x + half < self.width():
+                    painter.drawText(x - half, self.height() - metrics.descent() - 1, text)
+
+    def draw_marks(self, painter: QPainter) -> None:
+        """After the data: the alerts in view, and the cursors."""
+        session, area, colours = self.session, self.area, theme.current()
+        start_s, end_s = session.view
+        alerts = session.alerts
+        first, last = (bisect.bisect(alerts, time_s, key=lambda alert: alert.time_s) for time_s in session.view)
+        lines = [
+            (alert.time_s, QPen(theme.faded(colours.levels[alert.level], 0.6), 1, Qt.PenStyle.DotLine))
+            for alert in (alerts[first:last] if last - first <= _MOST_MARKS else [])
+            if alert.level != "event"
+        ]
+        if session.second_cursor_s is not None:
+            lines.append((session.second_cursor_s, QPen(QColor(colours.accent), 1, Qt.PenStyle.DashLine)))
+        lines.append((session.cursor_s, QPen(QColor(colours.muted if session.following else colours.text), 1)))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for time_s, pen in lines:
+            if start_s <= time_s <= end_s:
+                x = round(self.x_of(time_s))
+                painter.setPen(pen)
+                painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and event.button() != Qt.MouseButton.RightButton:
+            self._grabbed_s = self.time_at(event.position().x())
+            if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+                self.session.select(None)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event is None or self._grabbed_s is None:
+            return
+        session, keys = self.session, event.modifiers()
+        time_s = self.time_at(event.position().x())
+        inside_s = min(max(time_s, session.view[0]), session.view[1])
+        if event.buttons() & Qt.MouseButton.MiddleButton:
+            session.set_view(*(edge_s + self._grabbed_s - time_s for edge_s in session.view))
+        elif keys & Qt.KeyboardModifier.ShiftModifier:
+            session.select((self._grabbed_s, inside_s))
+        elif keys & Qt.KeyboardModifier.ControlModifier:
+            session.set_second_cursor(inside_s)
+        else:
+            session.move_cursor(inside_s)
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        self._grabbed_s = None
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        session = self.session
+        session.set_view(*session.selection) if session.selection else session.show_all()
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if event is None:
+            return
+        session, turn = self.session, event.angleDelta()
+        if abs(turn.x()) > abs(turn.y()) or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            shift_s = -(turn.x() or turn.y()) / 1200 * session.span_s
+            session.set_view(*(edge_s + shift_s for edge_s in session.view))
+        else:
+            session.zoom(0.8 ** (turn.y() / 120), self.time_at(event.position().x()))

@@ -1,0 +1,227 @@
+"""The model that every panel draws: one run, the operator's place in it, and what can be done to it.
+
+GUI thread only, except for `history`, which any thread may read.
+"""
+
+import bisect
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from PyQt6.QtCore import pyqtSignal
+
+from monitor.alerts.board import Board
+from monitor.alerts.events import Alert, AlertEvent, Event, alerts_from, time_of
+from monitor.errors import InputError
+from monitor.history import History
+from monitor.jobs import Job
+from monitor.notes import Note, Notes, load_notes, save_notes
+from monitor.pipeline import Update
+from monitor.runner import Runner
+from monitor.signals import Command, Floats, Policy, RunInfo
+from monitor.ui.playhead import Playhead
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """Another flight, drawn behind this one."""
+
+    history: History
+    shift_s: float = 0.0  # added to its time
+
+
+class PolicyOutput(NamedTuple):
+    policy: Policy
+    number: int
+
+    @property
+    def name(self) -> str:
+        return self.policy.outputs[self.number].name
+
+
+class Session(Playhead):
+    changed = pyqtSignal()  # at most once a frame
+    job_requested = pyqtSignal(object)
+    plot_requested = pyqtSignal(list)
+    message_posted = pyqtSignal(str)
+
+    def __init__(self, history: History, runner: Runner | None = None, real_time: bool = False) -> None:
+        super().__init__(history, live=runner is not None)
+        self.runner = runner
+        self.real_time = real_time  # samples come at their own pace, so the run cannot be paused
+        self.overlay: Overlay | None = None
+        self.selected_alert: Alert | None = None
+        self._output_number = 0
+        self._sample: tuple[tuple[float, int], dict[str, Floats]] | None = None
+        self._alerts: tuple[list[Event], list[Alert]] = ([], [])
+        self._board = Board()
+        self._applied: list[Event] = []
+        self._notes = load_notes(history.path) if history.path else Notes()
+
+    @property
+    def info(self) -> RunInfo:
+        return self.history.info
+
+    @property
+    def sample(self) -> dict[str, Floats]:
+        """Every channel's value at the cursor. NaN where nothing was sampled."""
+        key = (self.cursor_s, len(self.history))
+        if self._sample is None or self._sample[0] != key:
+            self._sample = (key, self.history.at(self.cursor_s))
+        return self._sample[1]
+
+    @property
+    def outputs(self) -> list[PolicyOutput]:
+        policies = sorted(self.info.policies, key=lambda policy: policy.name)
+        return [PolicyOutput(policy, number) for policy in policies for number in range(len(policy.outputs))]
+
+    @property
+    def output(self) -> PolicyOutput | None:
+        """The output that is being explained. Every panel follows the one choice."""
+        outputs = self.outputs
+        return outputs[self._output_number] if self._output_number < len(outputs) else None
+
+    def choose_output(self, output: PolicyOutput) -> None:
+        self._output_number = self.outputs.index(output)
+        self.touch()
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """Every occurrence in the run so far, in order of time. The list is replaced when any of them changes."""
+        if self._alerts[0] is not self.history.events:
+            self._alerts = (self.history.events, alerts_from(self.history.events))
+        return self._alerts[1]
+
+    @property
+    def now_s(self) -> float:
+        """The instant that `board` describes: scrubbing back in a live run must never hide a new alert."""
+        return self.history.end_s if self.running else self.cursor_s
+
+    @property
+    def board(self) -> Board:
+        events, applied = self.history.events, self._applied
+        at_end = self.now_s >= self.history.end_s
+        known = len(events) if at_end else bisect.bisect_right(events, self.now_s + 1e-9, key=time_of)
+        if len(applied) > known or (applied and events[len(applied) - 1] is not applied[-1]):
+            self._board = Board()
+            applied.clear()
+        for event in events[len(applied) : known]:
+            self._board.apply(event)
+            applied.append(event)
+        return self._board
+
+    def select_alert(self, alert: Alert | None) -> None:
+        """Move every panel to the alert's instant and subject."""
+        self.selected_alert = alert
+        if alert:
+            self.focus_on(alert.time_s)
+            self._turn_to(alert.subject)
+        self.touch()
+
+    def go_to_alert(self, later: bool) -> None:
+        order = self.alerts if later else self.alerts[::-1]
+        chosen = self.selected_alert
+        if chosen in order and chosen.time_s == self.cursor_s:
+            beyond = order[order.index(chosen) + 1 :]
+        else:
+            beyond = [alert for alert in order if (alert.time_s > self.cursor_s) == later]
+        if beyond:
+            self.select_alert(beyond[0])
+
+    @property
+    def steerable(self) -> bool:
+        """Whether pause and speed act on the run itself, and not on the cursor."""
+        return self.running and not self.real_time
+
+    @property
+    def paused(self) -> bool:
+        return self.runner.paused if self.runner and self.steerable else not (self.playing or self.following)
+
+    def pause(self, on: bool) -> None:
+        if self.runner and self.steerable:
+            self.runner.paused = on
+            self.touch()
+        else:
+            self.play(not on)
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
+        if self.runner:
+            if math.isfinite(self.runner.training_speed) and self.history.end_s < 0:
+                self.runner.training_speed = speed
+            self.runner.speed = speed
+        self.touch()
+
+    def send(self, name: str, arguments: dict[str, Any]) -> None:
+        """Give the running source a command. A refusal comes back as a message."""
+        if self.runner and self.running:
+            self.runner.send(Command(name, arguments))
+
+    def act(self, command: Command) -> None:
+        """Acknowledge, shelve or unshelve. It takes effect at once, whatever has become of the worker."""
+        self.add_events([command])
+        stalled = any(row.key.kind == "monitor-failed" and row.standing for row in self.board.rows)
+        if self.runner and self.running and not stalled:
+            self.runner.send(command)
+        else:
+            self._notes.commands.append(command)
+            self._save_notes()
+
+    @property
+    def notes(self) -> list[Note]:
+        return self._notes.notes
+
+    def change_note(self, old: Note | None, new: Note | None) -> None:
+        """Add, edit or remove."""
+        self._notes.notes = sorted([note for note in self.notes if note is not old] + ([new] if new else []))
+        self._save_notes()
+        self.touch()
+
+    def set_overlay(self, overlay: Overlay | None) -> None:
+        self.overlay = overlay
+        self.touch()
+
+    def open(self, job: Job) -> None:
+        """Have the window close this run and open another."""
+        self.job_requested.emit(job)
+
+    def tell(self, text: str) -> None:
+        """Show the operator one line, for a few seconds."""
+        self.message_posted.emit(text)
+
+    def append(self, update: Update) -> None:
+        self.history.append(update)
+        for event in update.events:
+            if self.following and isinstance(event, AlertEvent) and (event.kind, event.change) == ("fault", "raised"):
+                self._turn_to(event.subject)
+        self.touch()
+
+    def add_events(self, events: list[Event]) -> None:
+        self.history.add_events(events)
+        self.touch()
+
+    def end(self) -> None:
+        """No more samples will come: from here on it is a replay."""
+        self._follow()
+        self.running = self.following = False
+        self.touch()
+
+    def tick(self, elapsed_s: float) -> None:
+        """The window calls this once a frame."""
+        self._advance(elapsed_s)
+        if self._dirty:
+            self._dirty = False
+            self.changed.emit()
+
+    def _turn_to(self, subject: str) -> None:
+        for output in self.outputs:
+            if output.name.partition("_")[0] == subject:
+                self.choose_output(output)
+
+    def _save_notes(self) -> None:
+        try:
+            if self.history.path is None:
+                raise InputError("This run is not recorded.")
+            save_notes(self.history.path, self._notes)
+        except InputError as error:
+            self.tell(f"{error} Notes and review actions will be lost when it closes.")

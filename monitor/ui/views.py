@@ -1,0 +1,30 @@
+"""Which panels each kind of run shows. Modules are named, not imported, so the window loads only what it draws."""
+
+import importlib
+
+from monitor.registry import AIRCRAFT, Registration
+from monitor.signals import RunInfo
+from monitor.ui.panel import PanelSpec
+
+EVERY_KIND = (*AIRCRAFT, "combat", "engagement", "watch")
+
+# Each has `panels(info) -> list[PanelSpec]`. Views, and the panels of one place, come in this order.
+PANEL_MODULES = (
+    Registration("monitor.ui.flight", (*AIRCRAFT, "watch")),
+    Registration("monitor.ui.combat", ("combat", "engagement")),
+    Registration("monitor.ui.policies", ("watch",)),
+    Registration("monitor.ui.analysis", EVERY_KIND),
+    Registration("monitor.ui.common", EVERY_KIND),
+)
+
+
+def panels_for(info: RunInfo) -> list[PanelSpec]:
+    modules = [entry.module for entry in PANEL_MODULES if info.kind in entry.kinds]
+    return [spec for module in modules for spec in _specs(module, info)]
+
+
+def _specs(module: str, info: RunInfo) -> list[PanelSpec]:
+    try:  # TEMPORARY
+        return list(importlib.import_module(module).panels(info))
+    except (ModuleNotFoundError, AttributeError):
+        return []

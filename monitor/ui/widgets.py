@@ -1,0 +1,121 @@
+"""Small widgets that keep users' text as text. Qt would otherwise read anything that looks like HTML as HTML."""
+
+import html
+from collections.abc import Callable
+from typing import Literal
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPalette
+from PyQt6.QtWidgets import QBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QWidget
+
+from monitor.ui import theme
+
+
+def tooltip(text: str) -> str:
+    """`text` for `setToolTip`: wrapped, and never read as markup."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    """`text` for a menu, tab or button, where a single & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def styled_font(base: QFont, scale: float = 1.0, bold: bool = False) -> QFont:
+    font = QFont(base)
+    font.setPointSizeF(base.pointSizeF() * scale)
+    font.setBold(bold)
+    return font
+
+
+class PlainLabel(QLabel):
+    def __init__(
+        self, text: str = "", *, muted: bool = False, bold: bool = False, wrap: bool = False, scale: float = 1.0
+    ) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setWordWrap(wrap)
+        self.setFont(styled_font(self.font(), scale, bold))
+        if muted:
+            self.set_colour(theme.current().muted)
+
+    def set_colour(self, name: str) -> None:
+        palette = self.palette()
+        if palette.color(self.foregroundRole()) != QColor(name):
+            palette.setColor(self.foregroundRole(), QColor(name))
+            self.setPalette(palette)
+
+
+class ElidedLabel(PlainLabel):
+    """One line that gives way, with an ellipsis, instead of widening the window. The tooltip has all of it."""
+
+    def setText(self, text: str | None) -> None:
+        if text != self.text():
+            super().setText(text)
+            self.setToolTip(tooltip(text or ""))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        text = self.fontMetrics().elidedText(
+            " ".join(self.text().splitlines()), Qt.TextElideMode.ElideRight, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Canvas(QWidget):
+    """A widget that draws itself on the panel colour. Whatever derives from it can be saved as PNG or SVG."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.current().panel))
+            self.draw(painter)
+
+
+def fill_with_panel_colour(widget: QWidget) -> None:
+    widget.setBackgroundRole(QPalette.ColorRole.Base)
+    widget.setAutoFillBackground(True)
+
+
+def button(text: str, clicked: Callable[[], object], tip: str = "") -> QPushButton:
+    widget = QPushButton(menu_text(text))
+    widget.setToolTip(tooltip(tip))
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def box(
+    direction: Literal["row", "column"], *items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6
+) -> QBoxLayout:
+    """A layout of `items`, where None is empty space that stretches."""
+    layout = QBoxLayout(QBoxLayout.Direction.LeftToRight if direction == "row" else QBoxLayout.Direction.TopToBottom)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def show_message(parent: QWidget, title: str, text: str) -> QMessageBox:
+    """Tell the user something without stopping the frames behind it."""
+    message = QMessageBox(QMessageBox.Icon.NoIcon, title, text, QMessageBox.StandardButton.Ok, parent)
+    message.setTextFormat(Qt.TextFormat.PlainText)
+    message.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    message.open()
+    return message

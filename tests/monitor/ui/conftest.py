@@ -1,0 +1,23 @@
+import pytest
+
+from monitor.ui import theme
+from monitor.ui.session import Session
+
+
+@pytest.fixture
+def show_panel(qtbot):
+    """Shows one panel on a finished run. After moving `panel.session`, call its `tick(0)` to draw a frame."""
+
+    def show(make, history, size=(640, 420), theme_name="dark"):
+        theme.apply(theme_name)
+        session = Session(history)
+        panel = make(session)
+        panel.session = session
+        qtbot.addWidget(panel)
+        panel.resize(*size)
+        with qtbot.waitExposed(panel):
+            panel.show()
+        session.tick(0)
+        return panel
+
+    return show
