@@ -1,0 +1,60 @@
+"""The linear filters that calibration and monitoring share, so that both see a signal in the same way."""
+
+import math
+
+import numpy as np
+
+from monitor.kernels import kernel
+from monitor.signals import Floats
+
+# Below this band lie trim, fuel and flaps; above it, vibration and actuators' finer dynamics.
+BAND_LOW, BAND_HIGH = 0.7, 4.0  # rad/s
+WARM_UP_S = 4.0
+WHITENING_RAD_S = (2.0, 5.0, 14.0, 45.0)
+BAND_STATES = 3
+DELAY_SLOTS = 32  # a power of two, above the longest delay in steps
+
+
+@kernel(inline="always")
+def band_gains(step: float, count: float) -> tuple[float, float]:
+    """Gains of the two smoothing stages and of the mean, which starts as a plain average."""
+    return BAND_HIGH * step / (1 + BAND_HIGH * step / 2), max(BAND_LOW * step / (1 + BAND_LOW * step / 2), 1 / count)
+
+
+@kernel(inline="always")
+def band_step(state: Floats, slot: int, value: float, smoothing: float, forgetting: float) -> float:
+    state[0, slot] += forgetting * (value - state[0, slot])
+    state[1, slot] += smoothing * (value - state[0, slot] - state[1, slot])
+    state[2, slot] += smoothing * (state[1, slot] - state[2, slot])
+    return float(state[2, slot])
+
+
+@kernel()
+def band_pass(values: Floats, steps: Floats, lags_s: Floats) -> Floats:
+    """Each column through a lag of its own and the band. A step of NaN starts the filters again."""
+    result = np.zeros_like(values)
+    state = np.zeros((BAND_STATES, values.shape[1]))
+    lagged = np.zeros(values.shape[1])
+    count = 0.0
+    for row in range(len(values)):
+        if math.isnan(steps[row]):
+            state[:], count = 0.0, 0.0
+            continue
+        count += 1
+        smoothing, forgetting = band_gains(steps[row], count)
+        for column in range(values.shape[1]):
+            gain = lag_gain(steps[row], lags_s[column]) if count > 1 else 1.0
+            lagged[column] += gain * (values[row, column] - lagged[column])
+            result[row, column] = band_step(state, column, lagged[column], smoothing, forgetting)
+    return result
+
+
+@kernel(inline="always")
+def lag_gain(step: float, lag_s: float) -> float:
+    return step / (step + lag_s)
+
+
+def whitening_poles(step_s: float) -> Floats:
+    """Denominators of steady Kalman filters for a rate with a drifting acceleration, from calm air to rough."""
+    pole = np.exp(np.array(WHITENING_RAD_S) * step_s * (-1 + 1j) / math.sqrt(2))
+    return np.array([2 * pole.real, -(np.abs(pole) ** 2)])
