@@ -19,15 +19,16 @@ from sim.citation import Airframe, Asymmetric, Body, Controls, Symmetric, advanc
 from sim.sensors import Motion
 
 ALTITUDE_M, AIRSPEED_M_S = 2000.0, 90.0
-ELEVATOR_DEG, AILERON_DEG, RUDDER_DEG = (-20.05, 14.90), (-37.24, 37.24), (-21.77, 21.77)
+ELEVATOR_UP, ELEVATOR_DOWN, AILERON, RUDDER = map(math.radians, (-20.05, 14.90, 37.24, 21.77))
 SPEED_BANDWIDTH_RAD_S = 0.3
 
 
 @cache
 def airframe() -> Airframe:
     table = tomllib.loads((RESOURCES / "aircraft" / "citation.toml").read_text(encoding="utf-8"))
-    groups = {name: Symmetric(**table[name]) for name in ("lift", "pitch")}
-    return Airframe(**table | groups | {name: Asymmetric(**table[name]) for name in ("side", "roll", "yaw")})
+    table |= {name: Symmetric(**table[name]) for name in ("lift", "pitch")}
+    table |= {name: Asymmetric(**table[name]) for name in ("side", "roll", "yaw")}
+    return Airframe(**table)
 
 
 class Citation(Plant):
@@ -44,9 +45,9 @@ class Citation(Plant):
             altitude=altitude,
             airspeed=airspeed,
             alpha=body.theta,
-            aileron=Setting(*map(math.radians, AILERON_DEG), trim=0.0),
-            elevator=Setting(*map(math.radians, ELEVATOR_DEG), trim=controls.elevator),
-            rudder=Setting(*map(math.radians, RUDDER_DEG), trim=0.0),
+            aileron=Setting(-AILERON, AILERON, trim=0.0),
+            elevator=Setting(ELEVATOR_UP, ELEVATOR_DOWN, trim=controls.elevator),
+            rudder=Setting(-RUDDER, RUDDER, trim=0.0),
             throttle=Setting(0.0, 1.0, controls.throttle),
             speed_gain=SPEED_BANDWIDTH_RAD_S * airframe().mass / available_thrust(airframe(), density(altitude)),
         )

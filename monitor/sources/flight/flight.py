@@ -10,6 +10,7 @@ from agents.presets import PRESETS
 from agents.tasks import MISSION, PERIOD_S, RATE_HZ
 from monitor.errors import InputError
 from monitor.sources.flight.citation import Citation
+from monitor.sources.flight.jsbsim import JsbsimPlant
 from monitor.sources.flight.loop import ACTUATORS, LOOP, ROW
 from monitor.sources.flight.plant import Plant
 from monitor.sources.flight.score import expect_fault, start_score
@@ -21,7 +22,9 @@ ACTUATOR_LAG_S = 1 / 13
 
 
 def open_plant(aircraft: Aircraft) -> Plant:
-    return Citation(aircraft.altitude_m, aircraft.airspeed_m_s)
+    if aircraft.model == "citation":
+        return Citation(aircraft.altitude_m, aircraft.airspeed_m_s)
+    return JsbsimPlant(aircraft.model, aircraft.altitude_m, aircraft.airspeed_m_s)
 
 
 def resolved(scenario: Scenario, plant: Plant) -> Scenario:
@@ -108,5 +111,5 @@ class Flight:
 
     def fly(self, demands: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """A ROW for each demand, or fewer if the aircraft leaves the envelope."""
-        rows = np.empty(len(demands), ROW)
+        rows = np.empty(0 if self.loop.lost else len(demands), ROW)
         return rows[: self._plant.fly(self.loop, demands, noise, rows)]
