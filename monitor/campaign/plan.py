@@ -1,0 +1,128 @@
+"""Which runs a campaign makes, and a fingerprint of everything that their results depend on."""
+
+import hashlib
+import importlib.metadata
+import itertools
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from monitor.errors import InputError
+from monitor.paths import RESOURCES, ROOT
+from monitor.scenario import MAX_SEED, load_scenario
+from monitor.settings import parse_value
+
+MAX_RUNS = 200_000  # in all
+MAX_VARIANTS = 1000
+
+_LIBRARIES = ("numpy", "numba", "jsbsim")
+_NOT_RUN = ("monitor/ui/", "monitor/cli/", "monitor/report/", "monitor/export/")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One point of a sweep."""
+
+    swept: dict[str, Any]
+    overrides: tuple[str, ...]  # all of them, as `--set` takes them
+    settings: dict[str, Any]  # the whole scenario, so that a worker needs no scenario file
+
+
+class Trial(NamedTuple):
+    variant: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: str
+    variants: tuple[Variant, ...]
+    seeds: range  # every variant flies the same ones, so that differences between variants are not luck
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [Trial(index, seed) for seed in self.seeds for index in range(len(self.variants))]
+
+    def replay_command(self, trial: Trial) -> str:
+        overrides = [word for override in self.variants[trial.variant].overrides for word in ("--set", override)]
+        return shlex.join(["wingsight", "run", self.scenario, "--seed", str(trial.seed), *overrides])
+
+    def fingerprint(self) -> str:
+        settings = [variant.settings for variant in self.variants]
+        files = [_digest(path) for path in sorted({path for table in settings for path in _files_named(table)})]
+        versions = [_version(name) for name in _LIBRARIES]
+        everything = [settings, self.seeds.start, self.seeds.stop, files, versions, code_fingerprint()]
+        return hashlib.sha256(msgspec.json.encode(everything)).hexdigest()[:24]
+
+
+def make_plan(
+    scenario: str, runs: int, overrides: Sequence[str] = (), sweeps: Sequence[str] = (), first_seed: int | None = None
+) -> Plan:
+    """Every variant is validated now, so that a bad value does not end a campaign halfway."""
+    axes = [_sweep_values(sweep) for sweep in sweeps]
+    if len({axis[0][0].lower() for axis in axes}) < len(axes):
+        raise InputError("A key is swept twice.")
+    count = math.prod(map(len, axes))
+    if count > MAX_VARIANTS or count * runs > MAX_RUNS:
+        raise InputError(
+            f"That is {count * runs:,} runs of {count:,} settings; the limits are {MAX_RUNS:,} and {MAX_VARIANTS:,}."
+        )
+    variants = []
+    for point in itertools.product(*axes):
+        given = (*overrides, *(f"{key}={text}" for key, text in point))
+        settings = msgspec.json.decode(msgspec.json.encode(load_scenario(scenario, given).settings))
+        if "twin" in settings:
+            settings["twin"] = False  # it only serves the eye, and would double the cost
+        variants.append(Variant({key: parse_value(text) for key, text in point}, given, settings))
+    first = variants[0].settings["seed"] if first_seed is None else first_seed
+    if first + runs - 1 > MAX_SEED:
+        raise InputError(f"The last seed would be above {MAX_SEED}.")
+    return Plan(scenario, tuple(variants), range(first, first + runs))
+
+
+def _sweep_values(sweep: str) -> list[tuple[str, str]]:
+    key, _, values = (part.strip() for part in sweep.partition("="))
+    texts = [text.strip() for text in values.split(",")]
+    if not key or not all(texts):
+        raise InputError(f"'{sweep}' is not of the form KEY=VALUE,VALUE,...")
+    if key.lower() == "seed":
+        raise InputError("Seeds are not swept: give the first with --seed and their number with --runs.")
+    if len(set(texts)) < len(texts):
+        raise InputError(f"'{sweep}' has a value twice. Commas part the values, so write decimals with a point.")
+    return [(key, text) for text in texts]
+
+
+@cache
+def code_fingerprint() -> str:
+    """Of the sources and resources that a run can use."""
+    sources = [path for package in ("monitor", "sim", "agents") for path in (ROOT / package).rglob("*.py")]
+    resources = [path for path in RESOURCES.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    by_name = {path.relative_to(ROOT).as_posix(): path for path in sources + resources}
+    digests = [(name, _digest(by_name[name])) for name in sorted(by_name) if not name.startswith(_NOT_RUN)]
+    return hashlib.sha256(msgspec.json.encode(digests)).hexdigest()
+
+
+def _files_named(table: dict[str, Any]) -> Iterator[Path]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _files_named(value)
+        elif key.endswith("file") and value and Path(value).is_file():
+            yield Path(value)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _version(library: str) -> str:
+    try:
+        return importlib.metadata.version(library)
+    except importlib.metadata.PackageNotFoundError:
+        return ""
