@@ -27,6 +27,19 @@ def slopes_column(policy: Policy) -> str:
     return policy.column("shap").removesuffix("shap") + "slopes"
 
 
+def explanation_channels(policy: Policy) -> tuple[Channel, ...]:
+    """The Shapley values, the base values and the slopes."""
+    outputs = tuple(output.name for output in policy.outputs)
+    pairs = tuple(f"{output}: {feature.name}" for output in outputs for feature in policy.features)
+    units, whose = {output.unit for output in policy.outputs}, f", {policy.name}" if policy.name else ""
+    unit = units.pop() if len(units) == 1 else ""
+    return (
+        Channel(policy.column("shap"), unit, f"SHAP values{whose}", len(pairs), pairs),
+        Channel(policy.column("base"), unit, f"Base value{whose}", len(outputs), outputs),
+        Channel(slopes_column(policy), "", f"Slopes{whose}", len(pairs), pairs),
+    )
+
+
 class LiveExplainer(Stage):
     """Adds NAME.shap, NAME.base and NAME.slopes, and withholds them where the network is not the one that flew."""
 
@@ -35,14 +48,7 @@ class LiveExplainer(Stage):
         self._background = RollingBackground(len(policy.features))
         self._slopes = LiveSlopes(len(policy.outputs), len(policy.features))
         self._feature_scale = feature_scale(policy)
-        outputs = tuple(output.name for output in policy.outputs)
-        pairs = tuple(f"{output}: {feature.name}" for output in outputs for feature in policy.features)
-        unit = _shared_unit(policy.outputs)
-        self.channels = (
-            Channel(policy.column("shap"), unit, f"SHAP values, {policy.name}", len(pairs), pairs),
-            Channel(policy.column("base"), unit, f"Base value, {policy.name}", len(outputs), outputs),
-            Channel(slopes_column(policy), "", f"Slopes, {policy.name}", len(pairs), pairs),
-        )
+        self.channels = explanation_channels(policy)
 
     def process(self, block: Block, restarts: Flags) -> Output:
         policy, samples = self._policy, len(block)
@@ -55,33 +61,32 @@ class LiveExplainer(Stage):
         findings = []
         if policy.column("output") in block:
             logged = block[policy.column("output")].reshape(samples, -1)
-            findings.append(self._compare(logged, attribution.output, weights, inputs))
+            differs = output_differs(policy, weights, inputs, logged, recomputed := attribution.output)
+            findings.append(mismatch_finding(policy, logged, recomputed, differs))
             wrong = findings[0].states == ABNORMAL
             values[wrong] = base[wrong] = np.nan
         slopes = self._slopes.advance(inputs, pool, windows, values, restarts) * self._feature_scale
         columns = (values.reshape(samples, -1), base, slopes.reshape(samples, -1))
         return Output({channel.name: column for channel, column in zip(self.channels, columns, strict=True)}, findings)
 
-    def _compare(self, logged: Floats, recomputed: Floats, weights: Floats, inputs: Floats) -> Finding:
-        policy = self._policy
-        differs = output_differs(policy, weights, inputs, logged, recomputed)
-        known = np.isfinite(logged + recomputed).any(axis=1)
-        states = np.where(differs.any(axis=1), ABNORMAL, np.where(known, NORMAL, UNKNOWN)).astype(np.int8)
 
-        def describe(row: int) -> Evidence:
-            index = int(differs[row].argmax())
-            output = policy.outputs[index]
-            return Evidence(
-                f"The logged {output.title} is not what the {policy.name} network gives for the logged inputs and "
-                "weights, so no SHAP values are shown.",
-                {
-                    "Logged": f"{logged[row, index]:.6g} {output.unit}".strip(),
-                    "Recomputed": f"{recomputed[row, index]:.6g} {output.unit}".strip(),
-                },
-                (policy.column("output"),),
-            )
+def mismatch_finding(policy: Policy, logged: Floats, recomputed: Floats, differs: Flags) -> Finding:
+    known = np.isfinite(logged + recomputed).any(axis=1)
+    states = np.where(differs.any(axis=1), ABNORMAL, np.where(known, NORMAL, UNKNOWN)).astype(np.int8)
 
-        return Finding("output-mismatch", policy.name, states, describe)
+    def describe(row: int) -> Evidence:
+        index = int(differs[row].argmax())
+        output = policy.outputs[index]
+        return Evidence(
+            f"{output.title} as logged is not what the policy gives for its inputs, so no SHAP values are shown.",
+            {
+                "Logged": f"{logged[row, index]:.6g} {output.unit}".strip(),
+                "Recomputed": f"{recomputed[row, index]:.6g} {output.unit}".strip(),
+            },
+            (policy.column("output"),),
+        )
+
+    return Finding("output-mismatch", policy.name or "policy", states, describe)
 
 
 def output_differs(policy: Policy, weights: Floats, inputs: Floats, logged: Floats, recomputed: Floats) -> Flags:
@@ -97,8 +102,3 @@ def output_differs(policy: Policy, weights: Floats, inputs: Floats, logged: Floa
             terms = np.sqrt(squares) * np.abs(output_scale(policy)) + _SMALLEST_TERM
             differs[rows] = excess[rows] > _ROUNDING * terms
     return differs
-
-
-def _shared_unit(channels: tuple[Channel, ...]) -> str:
-    units = {channel.unit for channel in channels}
-    return units.pop() if len(units) == 1 else ""
