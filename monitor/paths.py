@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 
@@ -33,6 +34,18 @@ def check_writable(path: Path, force: bool) -> None:
         raise InputError(f"{path} already exists. Choose another name, or add --force to overwrite it.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+
+
+def companion(path: Path, purpose: Literal["notes", "review"]) -> Path:
+    """The file beside a recording or log that holds what was added to it afterwards."""
+    return path.with_name(f"{path.name}.{purpose}.json")
+
+
+def set_aside_companions(path: Path) -> None:
+    """Notes on a recording that is overwritten must neither be lost nor be taken for the new one's."""
+    for old in (companion(path, "notes"), companion(path, "review")):
+        if old.exists():
+            old.rename(old.with_suffix(f".{old.stat().st_mtime_ns}.json"))
 
 
 @contextmanager

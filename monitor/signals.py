@@ -1,6 +1,6 @@
 """The vocabulary that every part shares: channels, blocks of samples, commands and a run's description."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -91,6 +91,17 @@ class RunInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     end_s: float | None = None  # when the run will end, where that is known
     remarks: tuple[str, ...] = ()  # what the user should know about the data, such as "the log is cut short"
 
+    @property
+    def gap_s(self) -> float:
+        """A longer time between two samples is a gap."""
+        return max(0.3, 5 * self.period_s)
+
+    def fraction_done(self, start_s: float, now_s: float) -> float:
+        """0 where the end is not known."""
+        if self.end_s is None or self.end_s <= start_s:
+            return 0.0
+        return min((now_s - start_s) / (self.end_s - start_s), 1.0)
+
     def channel(self, name: str) -> Channel | None:
         return next((channel for channel in self.channels if channel.name == name), None)
 
@@ -123,6 +134,12 @@ class Block:
 
     def with_columns(self, columns: Columns) -> "Block":
         return Block({**self.columns, **columns})
+
+    @staticmethod
+    def missing(channels: Iterable[Channel], rows: int) -> "Block":
+        """Rows in which none of `channels` was sampled."""
+        shapes = {channel.name: (rows, channel.width) if channel.width else (rows,) for channel in channels}
+        return Block({name: np.full(shape, np.nan) for name, shape in shapes.items()})
 
     @staticmethod
     def join(blocks: "list[Block]") -> "Block":

@@ -89,3 +89,8 @@ def standard_channel(quantity: str, unit: str | None = None) -> Channel:
     label, units = QUANTITIES[quantity]
     stored = UNITS[UNITS[unit or units[0]].stored_as]
     return Channel(f"{quantity}_{stored.suffix}", stored.symbol, label)
+
+
+STANDARD_NAMES = frozenset(
+    standard_channel(name, unit).name for name, kind in QUANTITIES.items() for unit in kind.units
+)

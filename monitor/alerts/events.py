@@ -1,0 +1,69 @@
+"""What happens during a run apart from its samples."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypeAlias
+
+import msgspec
+
+from monitor.contracts import Level
+from monitor.signals import Command
+
+
+class AlertKey(NamedTuple):
+    kind: str
+    subject: str
+    level: Level
+
+
+class AlertEvent(msgspec.Struct, frozen=True, tag="alert", omit_defaults=True):
+    time_s: float
+    change: Literal["raised", "revised", "cleared"]
+    kind: str
+    subject: str
+    level: Level
+    message: str = ""
+    facts: dict[str, str] = {}
+    channels: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> AlertKey:
+        return AlertKey(self.kind, self.subject, self.level)
+
+
+Event: TypeAlias = AlertEvent | Command
+
+
+class Alert(msgspec.Struct):
+    """One occurrence, from raised to cleared, with its latest wording."""
+
+    time_s: float
+    end_s: float | None
+    level: Level
+    kind: str
+    subject: str
+    message: str
+    facts: dict[str, str] = {}
+    channels: tuple[str, ...] = ()
+
+
+def time_of(event: Event) -> float:
+    """A command given before the first sample has no time, and comes first."""
+    return float("-inf") if event.time_s is None else event.time_s
+
+
+def alerts_from(events: Iterable[Event]) -> list[Alert]:
+    alerts: list[Alert] = []
+    standing: dict[AlertKey, Alert] = {}
+    for event in events:
+        if not isinstance(event, AlertEvent):
+            continue
+        if event.change == "raised":
+            standing[event.key] = Alert(event.time_s, None, event.level, event.kind, event.subject, "")
+            alerts.append(standing[event.key])
+        if (alert := standing.get(event.key)) is None:
+            continue
+        if event.change == "cleared":
+            standing.pop(event.key).end_s = event.time_s
+        else:
+            alert.message, alert.facts, alert.channels = event.message, event.facts, event.channels
+    return alerts

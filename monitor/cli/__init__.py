@@ -1,0 +1,35 @@
+"""The command line. Commands import what they need when they run, so `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from monitor import __version__
+from monitor.cli import campaign, combat, explain, files, logs, policies, runs
+from monitor.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _area in (runs, logs, explain, files, combat, campaign, policies):
+    for _command in _area.COMMANDS:
+        app.command()(_command)
+
+
+@app.callback(invoke_without_command=True)
+def demo(context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    """Monitor learning flight controllers. With no command, the window plays the aileron-failure demo."""
+    if version:
+        print(f"wingsight {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        runs.play_demo()
+
+
+def main() -> None:
+    # The matrices are small, so a BLAS thread pool would only take the other cores from the window and from workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="wingsight")
+    except InputError as error:
+        print(f"wingsight: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,41 @@
+"""Finds out, before Qt can abort the process, whether a window can open here."""
+
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from monitor.errors import InputError
+
+# Debian's package for a library is its name in lower case with its version, except for these.
+_PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0"}
+
+
+def missing_display() -> str | None:
+    """Why there is no screen to open a window on, if there is none."""
+    chosen = any(os.environ.get(name) for name in ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))
+    return None if chosen or sys.platform != "linux" else "there is no display (DISPLAY and WAYLAND_DISPLAY are unset)"
+
+
+def check_qt_libraries() -> None:
+    """Qt blames xcb-cursor whichever library is missing, so ask the loader."""
+    qt = importlib.util.find_spec("PyQt6")
+    if sys.platform != "linux" or qt is None or qt.origin is None:
+        return
+    platform = os.environ.get("QT_QPA_PLATFORM") or ("xcb" if os.environ.get("DISPLAY") else "wayland")
+    folder = Path(qt.origin).parent / "Qt6"
+    wanted = [folder / "lib" / "libQt6Widgets.so.6", folder / "plugins" / "platforms" / f"libq{platform}.so"]
+    listing = subprocess.run(["ldd", *filter(Path.exists, wanted)], capture_output=True, text=True, check=False)
+    if missing := sorted(set(re.findall(r"(\S+) => not found", listing.stdout))):
+        packages = " ".join(sorted({debian_package(library) for library in missing}))
+        raise InputError(
+            f"The window needs system libraries that are missing: {', '.join(missing)}. "
+            f"On Debian or Ubuntu, run: sudo apt-get install {packages}"
+        )
+
+
+def debian_package(library: str) -> str:
+    name, _, version = library.lower().partition(".so.")
+    return _PACKAGES.get(library, f"{name}-{version}" if name[-1].isdigit() else f"{name}{version}")

@@ -1,0 +1,72 @@
+"""`run`, `replay` and the demo."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import options
+
+
+def play_demo() -> None:
+    from monitor.cli.session import run_job
+    from monitor.jobs import scenario_job
+    from monitor.scenario import DEMO
+
+    run_job(scenario_job(DEMO, demo=True), headless=False)
+
+
+def run(
+    scenario: options.ScenarioName,
+    headless: options.Headless = False,
+    seed: options.Seed = None,
+    overrides: options.Overrides = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    fail_on: options.FailOn = None,
+) -> None:
+    """Fly a scenario and record it.
+
+    Built in: mission, aileron-failure, aileron-failure-thesis, combat, combat-misaligned.
+    """
+    from monitor.cli.session import run_job
+    from monitor.jobs import LiveJob
+    from monitor.scenario import load_scenario
+
+    loaded = load_scenario(scenario, overrides or ())
+    run_job(LiveJob(loaded.title, lambda progress: loaded.open(seed), out, force), headless, as_json, fail_on)
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, or any log that `check` reads.")],
+    other: Annotated[Path | None, typer.Argument(metavar="[OTHER]", help="A second flight to overlay.")] = None,
+    baselines: options.Baselines = None,
+    map_file: options.MapFile = None,
+    policy: options.PolicyFile = None,
+    pair: options.Pair = None,
+) -> None:
+    """Show a recording or a log in the window."""
+    from monitor.cli.display import missing_display
+    from monitor.cli.files import log_options
+    from monitor.cli.session import conclude, open_window
+    from monitor.cli.terminal import say
+    from monitor.errors import InputError
+    from monitor.jobs import ReplayJob, is_recording, load_history
+    from monitor.recording import read_header
+
+    for path in filter(None, (file, other)):
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+        if is_recording(path):
+            read_header(path)
+    job = ReplayJob(file, other, log_options(baselines, map_file, policy, pair))
+    if why := missing_display():
+        summary = load_history(job.path, job.options).summary()
+        say(f"Printing the outcome without the window, because {why}.", error=True)
+        conclude(summary, as_json=False)
+    else:
+        open_window(job)
+
+
+COMMANDS = [run, replay]

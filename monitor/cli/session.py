@@ -1,0 +1,100 @@
+"""Runs a job in the window or headless, prints its outcome and sets the exit status."""
+
+import math
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from monitor.alerts.events import AlertEvent
+from monitor.cli.display import check_qt_libraries, missing_display
+from monitor.cli.options import AlertLevel
+from monitor.cli.terminal import alert_line, print_json, print_summary, progress_bar, say
+from monitor.errors import InputError
+from monitor.jobs import Job, LiveJob
+from monitor.paths import check_writable
+from monitor.pipeline import Update
+from monitor.runner import Ended, Runner, Started
+from monitor.summary import Summary
+
+INTERRUPTED = 130
+
+
+def run_job(job: LiveJob, headless: bool, as_json: bool = False, fail_on: AlertLevel | None = None) -> None:
+    """`--json` and `--fail-on` are for scripts, so they imply `--headless`."""
+    if job.out:
+        check_writable(job.out, job.force)
+    if not (headless or as_json or fail_on):
+        if not (why := missing_display()):
+            open_window(job)
+            return
+        say(f"Running without the window, because {why}.", error=True)
+    summary, interrupted = _run_headless(job)
+    conclude(summary, as_json, fail_on)
+    if interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def require_window() -> None:
+    if why := missing_display():
+        raise InputError(f"The window cannot open, because {why}.")
+    check_qt_libraries()
+
+
+def open_window(job: Job | None) -> None:
+    require_window()
+    from monitor.ui.app import launch
+
+    launch(job)
+
+
+def conclude(summary: Summary, as_json: bool, fail_on: AlertLevel | None = None) -> None:
+    (print_json if as_json else print_summary)(summary)
+    if fail_on and summary.reached(fail_on.value):
+        raise typer.Exit(1)
+    if fail_on and not summary.judged:
+        raise typer.Exit(3)
+
+
+def _run_headless(job: LiveJob) -> tuple[Summary, bool]:
+    """The summary, and whether a signal cut short a run that had an end of its own."""
+    runner = Runner(job, speed=math.inf)
+    real_time, start_s = False, None
+    with _stopping_on_signal(runner), progress_bar(job.title) as progress:
+        runner.start()
+        while True:
+            if start_s is None:
+                progress(runner.opening_fraction)
+            for message in runner.drain(wait_s=0.1):
+                if isinstance(message, Started):
+                    real_time = message.real_time
+                elif isinstance(message, Update):
+                    if message.block is not None:
+                        start_s = float(message.block.time[0]) if start_s is None else start_s
+                        progress(message.info.fraction_done(start_s, float(message.block.time[-1])))
+                    for event in message.events if real_time else ():
+                        if isinstance(event, AlertEvent) and event.change == "raised":
+                            say(alert_line(event), error=True)
+                elif isinstance(message, Ended):
+                    if message.error or message.summary is None:
+                        raise message.error or RuntimeError("the run ended without a summary")
+                    return message.summary, message.stopped and not real_time
+
+
+@contextmanager
+def _stopping_on_signal(runner: Runner) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM ends the run in order; a second ends the process."""
+    numbers = (signal.SIGINT, signal.SIGTERM)
+
+    def stop(number: int, frame: object) -> None:
+        runner.stop(wait_s=0)
+        for each in numbers:
+            signal.signal(each, signal.SIG_DFL)
+
+    previous = [signal.signal(number, stop) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, previous, strict=True):
+            signal.signal(number, handler)

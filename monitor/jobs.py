@@ -1,0 +1,85 @@
+"""What the user asked to see: a run to fly now, or a file to look back on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from monitor.contracts import Progress, Source, no_progress
+from monitor.history import History
+from monitor.notes import load_notes
+from monitor.pipeline import Pipeline
+from monitor.recording import SUFFIX
+from monitor.scenario import load_scenario
+
+if TYPE_CHECKING:
+    from monitor.sources.logs import LogOptions
+
+_ROWS_PER_STEP = 16384
+
+
+@dataclass(frozen=True)
+class LiveJob:
+    title: str
+    open: Callable[[Progress], Source]  # called on the worker thread
+    out: Path | None = None  # None records to the user's data folder
+    force: bool = False
+    record: bool = True
+    demo: bool = False  # the window paces it and adds captions
+
+
+@dataclass(frozen=True)
+class ReplayJob:
+    path: Path
+    other: Path | None = None  # overlaid
+    options: LogOptions | None = None
+
+
+Job: TypeAlias = LiveJob | ReplayJob
+
+
+def scenario_job(name: str, overrides: Iterable[str] = (), seed: int | None = None, demo: bool = False) -> LiveJob:
+    """The scenario is read on the worker thread, so that the window need not wait for numba to import."""
+    overrides = tuple(overrides)
+    return LiveJob(Path(name).stem, lambda progress: load_scenario(name, overrides).open(seed), demo=demo)
+
+
+def is_recording(path: Path) -> bool:
+    """By its ending or, since `--out` takes any name, by the marker that starts an Arrow stream."""
+    if path.suffix.lower() == SUFFIX:
+        return True
+    try:
+        with path.open("rb") as file:
+            return file.read(4) == b"\xff\xff\xff\xff"
+    except OSError:
+        return False
+
+
+def load_history(path: Path, options: LogOptions | None = None, progress: Progress = no_progress) -> History:
+    """A recording as it was recorded, or a log as the pipeline judges it, with the actions taken in review."""
+    history = History.open(path, progress) if is_recording(path) else _judge_log(path, options, progress)
+    history.add_events(load_notes(path).commands)
+    return history
+
+
+def _judge_log(path: Path, options: LogOptions | None, progress: Progress) -> History:
+    from monitor.sources.logs import LogOptions, open_log
+
+    source = open_log(path, options or LogOptions(), lambda fraction: progress(fraction / 2))
+    return history_of(source, lambda fraction: progress((1 + fraction) / 2), path)
+
+
+def history_of(source: Source, progress: Progress = no_progress, path: Path | None = None) -> History:
+    """Run a source to its end through the pipeline, in memory."""
+    pipeline = Pipeline(source)
+    history = History(pipeline.info, path)
+    try:
+        while (update := pipeline.step(_ROWS_PER_STEP)) is not None:
+            history.append(update)
+            progress(update.info.fraction_done(history.start_s, history.end_s))
+    finally:
+        pipeline.close()
+    history.final_summary = pipeline.summary()
+    return history

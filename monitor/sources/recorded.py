@@ -1,0 +1,33 @@
+"""A recording's samples as a source, so that `check` can judge them anew."""
+
+from pathlib import Path
+
+import msgspec
+
+from monitor.contracts import Source
+from monitor.recording import RecordingReader
+from monitor.signals import Block
+
+
+class RecordedSource(Source):
+    def __init__(self, path: Path) -> None:
+        self._reader = RecordingReader(path)
+        self._pieces = self._reader.pieces()
+        self._rest: Block | None = None
+        self.info = self._recorded_info = self._reader.info
+
+    def read(self, max_samples: int) -> Block | None:
+        while self._rest is None or not len(self._rest):
+            piece = next(self._pieces, None)
+            self._follow_reader()
+            if piece is None:
+                return None
+            self._rest = piece.block
+        block, self._rest = self._rest.rows(0, max_samples), self._rest.rows(max_samples, len(self._rest))
+        return block
+
+    def _follow_reader(self) -> None:
+        """Take a continuation's channels and any remark, and keep whatever else the caller has put in `info`."""
+        if (info := self._reader.info) is not self._recorded_info:
+            self._recorded_info = info
+            self.info = msgspec.structs.replace(self.info, channels=info.channels, remarks=info.remarks)

@@ -1,0 +1,102 @@
+"""A run's outcome: what `--json` prints and what a recording keeps at its end."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+from monitor.alerts.events import Alert, Event, alerts_from
+from monitor.contracts import LEVELS, Coverage, Level
+
+Verdict: TypeAlias = Literal["fault", "misaligned", "abnormal", "unknown", "no-change", "healthy"]
+
+VERDICTS: dict[Verdict, str] = {
+    "fault": "A fault was found.",
+    "misaligned": "The agent acted against what was expected of it.",
+    "abnormal": "No fault was named, but a caution or warning was raised.",
+    "unknown": "Nothing could be judged. This does not mean that it was healthy.",
+    "no-change": "No change was found since calibration. A fault present from the start would need a baseline.",
+    "healthy": "Nothing was found in what was monitored.",
+}
+
+
+class Summary(msgspec.Struct, frozen=True):
+    duration_s: float  # from time 0, so without training
+    samples: int  # likewise
+    metrics: dict[str, Any]
+    verdict: Verdict
+    monitored: dict[str, Coverage]
+    alerts: list[Alert]
+    remarks: tuple[str, ...] = ()
+    recording: str | None = None
+
+    @property
+    def judged(self) -> bool:
+        return any(coverage.intervals_s for coverage in self.monitored.values())
+
+    def reached(self, level: Level) -> bool:
+        return any(LEVELS.index(alert.level) >= LEVELS.index(level) for alert in self.alerts)
+
+
+def summarise(
+    events: Iterable[Event],
+    duration_s: float,
+    samples: int,
+    monitored: dict[str, Coverage],
+    metrics: dict[str, Any],
+    remarks: tuple[str, ...],
+) -> Summary:
+    alerts = alerts_from(events)
+    verdict = _verdict(alerts, monitored.values())
+    return Summary(round(duration_s, 6), samples, plain(metrics), verdict, monitored, alerts, remarks)
+
+
+def plain(value: Any) -> Any:
+    """`value` in built-in types, numpy's included."""
+    return msgspec.to_builtins(value, enc_hook=lambda item: item.tolist())
+
+
+def to_json(value: Any) -> bytes:
+    """Strict JSON: NaN and infinity become null."""
+    return msgspec.json.encode(plain(value))
+
+
+def _verdict(alerts: list[Alert], monitored: Iterable[Coverage]) -> Verdict:
+    serious = {alert.kind for alert in alerts if alert.level in ("caution", "warning")}
+    judged = [coverage for coverage in monitored if coverage.intervals_s]
+    if "fault" in serious:
+        return "fault"
+    if "misalignment" in serious:
+        return "misaligned"
+    if serious - {"stale-data"}:
+        return "abnormal"
+    if not judged:
+        return "unknown"
+    return "no-change" if any(coverage.unchanged_since_s is not None for coverage in judged) else "healthy"
+
+
+def describe_coverage(coverage: Coverage) -> str:
+    spans = coverage.intervals_s
+    if not spans:
+        return f"not monitored ({coverage.why})" if coverage.why else "not monitored"
+    text = f"{spans[0][0]:.1f} to {spans[-1][1]:.1f} s"
+    if len(spans) > 1:
+        text = f"{sum(end - start for start, end in spans):.0f} s in {len(spans)} stretches from {text}"
+    if coverage.unchanged_since_s is not None:
+        text += f", for changes since {coverage.unchanged_since_s:.1f} s"
+    return f"{text} ({coverage.why})" if coverage.why else text
+
+
+def flat_items(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Nested figures or settings as dotted names and short text."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from flat_items(value, f"{prefix}{name}.")
+        elif isinstance(value, float):
+            yield f"{prefix}{name}", f"{value:.5g}" if math.isfinite(value) else "none"
+        else:
+            yield (
+                f"{prefix}{name}",
+                value if isinstance(value, str) else "none" if value is None else to_json(value).decode(),
+            )
