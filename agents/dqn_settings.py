@@ -1,0 +1,39 @@
+"""How a combat agent is trained. A weights file carries these."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+Range = Annotated[float, Meta(ge=50, le=50_000)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    updates: Annotated[int, Meta(ge=10, le=10_000_000)] = 30_000  # one for each step of the games
+
+    start_range_m: tuple[Range, Range] = (500.0, 8000.0)
+    restart_beyond_m: Annotated[float, Meta(ge=50)] | None = None
+    games: Annotated[int, Meta(ge=1, le=1024)] = 64
+
+    inputs: Literal["paper", "plain", "shaped"] = "shaped"
+    networks: Literal["shared", "separate"] = "shared"  # one network, or one for each reward component
+    width: Annotated[int, Meta(ge=4, le=256)] = 64
+    mirror: bool = True  # swap left and right in half of each batch
+
+    discount: Annotated[float, Meta(gt=0, lt=1)] = 0.95
+    return_steps: Annotated[int, Meta(ge=1, le=20)] = 3
+    batch: Annotated[int, Meta(ge=2, le=8192)] = 256
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 3e-3  # falls to nothing over the second half
+    target_rate: Annotated[float, Meta(gt=0, le=1)] = 0.1
+    exploring_share: Share = 0.15  # of the updates, over which random actions fall from all to `final_exploration`
+    final_exploration: Share = 0.05
+    memory: Annotated[int, Meta(ge=32_768, le=20_000_000)] = 2_000_000  # transitions
+
+    def __post_init__(self) -> None:
+        nearest, farthest = self.start_range_m
+        if nearest > farthest:
+            raise ValueError("start_range_m must give the nearer range first")
+        if self.restart_beyond_m is not None and self.restart_beyond_m < farthest:
+            raise ValueError("restart_beyond_m must not be inside start_range_m")

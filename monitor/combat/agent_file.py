@@ -1,0 +1,103 @@
+"""A trained combat agent and its weights file: a NumPy .npz of plain arrays and one JSON header, with no pickle."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from agents.dqn import ACTIONS, COMPONENTS, Inputs, Network
+from agents.dqn_settings import Training
+from monitor.combat.vocabulary import FEATURES
+from monitor.detect.familiarity import Familiarity
+from monitor.errors import InputError
+from monitor.paths import RESOURCES, replacing
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 16 << 20
+
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class CurvePoint(msgspec.Struct, frozen=True):
+    """Greedy episodes under the training's own conditions."""
+
+    updates: int
+    mean_return: float
+    mean_q: tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Agent:
+    network: Network
+    training: Training
+    familiarity: Familiarity  # of observations in SI units
+    shortfall_limit: float  # the Bellman shortfall that 1 % of steps pass under the training's conditions
+    curve: tuple[CurvePoint, ...] = ()
+
+
+class _Version(msgspec.Struct):
+    format_version: int
+
+
+class _Header(_Version):
+    training: Training
+    familiar_limit: Positive
+    shortfall_limit: Positive
+    curve: tuple[CurvePoint, ...]
+
+
+def built_in_agents() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((RESOURCES / "agents").glob("*.npz"))}
+
+
+def save_agent(agent: Agent, path: Path) -> None:
+    header = _Header(FORMAT_VERSION, agent.training, agent.familiarity.limit, agent.shortfall_limit, agent.curve)
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(
+            file,
+            header=np.frombuffer(msgspec.json.encode(header), dtype=np.uint8),
+            familiar_states=agent.familiarity.samples.astype(np.float32),
+            familiar_scale=agent.familiarity.scale,
+            **agent.network._asdict(),
+        )
+
+
+def load_agent(name: str | Path) -> Agent:
+    """Open a weights file, or a built-in agent by its name."""
+    path = built_in_agents().get(str(name).lower(), Path(name))
+    if not path.is_file():
+        raise InputError(f"No agent '{name}': it is not a file, nor one of {', '.join(built_in_agents())}.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path} unpacks to more than 16 MB, the limit for a combat agent.")
+        with np.load(path, allow_pickle=False) as arrays:
+            header = arrays["header"].tobytes()
+            if (version := msgspec.json.decode(header, type=_Version).format_version) > FORMAT_VERSION:
+                raise InputError(f"{path} has format version {version}, which needs a newer Wingsight.")
+            return _checked_agent(msgspec.json.decode(header, type=_Header), arrays)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, ValueError, msgspec.DecodeError) as error:
+        raise InputError(f"{path} is not a weights file from `wingsight train`: {error.args[0]}.") from error
+
+
+def _checked_agent(header: _Header, arrays: np.lib.npyio.NpzFile) -> Agent:
+    width, outputs = arrays["first_bias"].size, COMPONENTS * ACTIONS
+    sizes = [(len(Inputs._fields), width), (width,), (width, width), (width,), (width, outputs), (outputs,)]
+    shapes = dict(zip(Network._fields, sizes, strict=True))
+    shapes["familiar_states"] = (max(arrays["familiar_states"].size // len(FEATURES), 1), len(FEATURES))
+    shapes["familiar_scale"] = (len(FEATURES),)
+    found = {name: arrays[name] for name in shapes}
+    for name, array in found.items():
+        if array.shape != shapes[name] or array.dtype.kind != "f" or not np.isfinite(array).all():
+            raise ValueError(f"'{name}' should hold {' x '.join(map(str, shapes[name]))} finite numbers")
+    if (found["familiar_scale"] <= 0).any():
+        raise ValueError("'familiar_scale' should be positive")
+    network = Network(*(np.ascontiguousarray(found[name], dtype=np.float32) for name in Network._fields))
+    familiarity = Familiarity(found["familiar_states"].astype(float), found["familiar_scale"], header.familiar_limit)
+    return Agent(network, header.training, familiarity, header.shortfall_limit, header.curve)

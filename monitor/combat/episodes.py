@@ -1,0 +1,70 @@
+"""Many whole episodes at once, for judging an agent rather than watching it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.dqn import Network, greedy, q_values
+from monitor.signals import Flags, Floats
+from sim.arena import EPISODE_STEPS, Arena, Observation
+
+Flyer = Callable[[Observation], NDArray[np.int64]]
+
+SETTLED = 0.01  # a return is taken as known once what follows the episode weighs less than this
+
+
+class Episodes(NamedTuple):
+    """Each array is steps x games, then the axes of one sample."""
+
+    observations: Floats  # in SI units
+    actions: NDArray[np.int64]
+    rewards: Floats
+    cut_off: Flags
+
+    @property
+    def returns(self) -> Floats:
+        return self.rewards.sum(axis=(0, 2))
+
+    def q_values(self, network: Network) -> Floats:
+        return np.array([q_values(network, Observation(*step.T)) for step in self.observations], dtype=np.float64)
+
+    def realised(self, discount: float) -> Floats:
+        """The discounted return by component, on the scale of Q, for the early steps at which it is settled."""
+        ahead = np.zeros((len(self.rewards) + 1, *self.rewards.shape[1:]))
+        for step in reversed(range(len(self.rewards))):
+            ahead[step] = (1 - discount) * self.rewards[step] + discount * ahead[step + 1]
+        return ahead[: len(self.rewards) - settling_steps(discount)]
+
+
+def settling_steps(discount: float) -> int:
+    return int(np.ceil(np.log(SETTLED) / np.log(discount)))
+
+
+def flown_by(network: Network) -> Flyer:
+    return lambda observation: greedy(q_values(network, observation))
+
+
+def fly_episodes(flyer: Flyer, arena: Arena, steps: int = EPISODE_STEPS) -> Episodes:
+    history = []
+    for _ in range(steps):
+        observation = arena.observation
+        actions = flyer(observation)
+        rewards, cut_off = arena.step(actions)
+        history.append((np.array(observation).T, actions, rewards, cut_off))
+        if cut_off.any():
+            arena.restart(cut_off)
+    return Episodes(*map(np.array, zip(*history, strict=True)))
+
+
+def of_action(q: Floats, actions: NDArray[np.int64]) -> Floats:
+    """Each component's Q of one action for each sample."""
+    return np.take_along_axis(q, actions[..., None, None], axis=-1)[..., 0]
+
+
+def bellman_shortfall(q: Floats, actions: NDArray[np.int64], rewards: Floats, discount: float) -> Floats:
+    """For each step after the first, how much less the step before brought than its Q had promised."""
+    promised = of_action(q, actions).sum(axis=-1)
+    delivered = (1 - discount) * rewards[:-1].sum(axis=-1) + discount * q[1:].sum(axis=-2).max(axis=-1)
+    return promised[:-1] - delivered

@@ -1,0 +1,32 @@
+"""Three measures of whether the agent is out of its depth, added to a run as columns."""
+
+import numpy as np
+
+from monitor.combat.agent_file import Agent
+from monitor.combat.episodes import bellman_shortfall
+from monitor.combat.vocabulary import FEATURE_TO_SI, LASTING_REGRET, NOVELTY, REGRET, SHORTFALL, q_tables
+from monitor.combat.what_if import WhatIf, looks_like_pursuit
+from monitor.contracts import Output, Stage
+from monitor.signals import Block, Flags
+
+
+class Probes(Stage):
+    def __init__(self, agent: Agent, what_if: WhatIf | None) -> None:
+        self._agent, self._what_if = agent, what_if
+        self._last: Block | None = None
+        self.channels = (NOVELTY, SHORTFALL, REGRET, LASTING_REGRET) if what_if else (NOVELTY, SHORTFALL)
+
+    def process(self, block: Block, restarts: Flags) -> Output:
+        agent = self._agent
+        since_last = Block.join([self._last or block.rows(0, 1), block])
+        self._last = block.rows(len(block) - 1, len(block))
+        q, actions = q_tables(since_last["q_values"]), since_last["action"].astype(np.int64)
+        shortfall = bellman_shortfall(q, actions, since_last["reward"], agent.training.discount)
+        columns = {
+            NOVELTY.name: agent.familiarity.novelty(block["observation"] * FEATURE_TO_SI),
+            SHORTFALL.name: np.where(restarts, np.nan, shortfall / agent.shortfall_limit),
+        }
+        if self._what_if:
+            pursuing = looks_like_pursuit(block, since_last["aa_deg"][:-1]) & ~restarts
+            columns[REGRET.name], columns[LASTING_REGRET.name] = self._what_if.regrets(block, pursuing)
+        return Output(columns)

@@ -1,0 +1,180 @@
+"""The review desk's model: recordings, their warnings, and what other rules would have made of them."""
+
+import csv
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from agents.pursuit_pilot import pilot_action
+from monitor.alerts.events import Alert, alerts_from
+from monitor.combat.rules import RuleBook, recorded_rules
+from monitor.combat.verdicts import Ruling, Verdict, load_verdicts, save_verdict
+from monitor.combat.vocabulary import ALERT_KIND
+from monitor.combat.what_if import blue_states, red_states
+from monitor.contracts import LEVELS, Level, Progress, no_progress
+from monitor.errors import InputError
+from monitor.history import History
+from monitor.paths import replacing
+from monitor.pipeline import Pipeline
+from monitor.recording import SUFFIX, read_header
+from monitor.signals import EPISODE, Block, Floats, RunInfo
+from monitor.sources.block import BlockSource
+from sim.arena import Blue, Red, fly_blue, observe
+
+MAX_RECORDINGS = 2000
+BEFORE_S, AFTER_S = 10.0, 20.0
+KINDS = ("combat", "engagement")
+EXPORT_COLUMNS = ("recording", "time_s", "end_s", "level", "message", "verdict", "note")
+
+
+@dataclass(eq=False)
+class Run:
+    path: Path | None  # None for a run that is not recorded, whose verdicts cannot be kept
+    info: RunInfo
+    block: Block
+    alerts: list[Alert]
+    verdicts: dict[tuple[float, Level], Verdict]
+
+    @classmethod
+    def of(cls, history: History) -> "Run":
+        """What has been flown so far, without the explanations, which a review does not use."""
+        channels = tuple(channel for channel in history.info.channels if not channel.name.startswith("advantage."))
+        alerts, block = alerts_from(history.events), history.read(channel.name for channel in channels)
+        verdicts = load_verdicts(history.path) if history.path else {}
+        return cls(history.path, msgspec.structs.replace(history.info, channels=channels), block, alerts, verdicts)
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else self.info.title
+
+    @property
+    def rules(self) -> RuleBook:
+        return recorded_rules(self.info)
+
+    def cases(self, book: RuleBook | None = None) -> "list[Case]":
+        """Its warnings as recorded, or as they would have been under other rules."""
+        alerts = self.alerts
+        if book is not None:
+            alerts = Pipeline(BlockSource(self.info, self.block, (book,)), explain=False).run().alerts
+        return [Case(self, alert) for alert in _outermost([alert for alert in alerts if alert.kind == ALERT_KIND])]
+
+
+class Case(NamedTuple):
+    run: Run
+    alert: Alert
+
+    @property
+    def verdict(self) -> Verdict:
+        key = (self.alert.time_s, self.alert.level)
+        return self.run.verdicts.get(key) or Verdict(*key)
+
+    def rule(self, ruling: Ruling, note: str) -> None:
+        if self.run.path is None:
+            raise InputError("This run is not recorded, so there is nowhere to keep a verdict.")
+        verdict = Verdict(self.alert.time_s, self.alert.level, ruling, note)
+        save_verdict(self.run.path, verdict)
+        self.run.verdicts[verdict.time_s, verdict.level] = verdict
+
+    def surroundings(self) -> tuple[Block, int]:
+        """The seconds around the onset, within its episode, and the onset's row among them."""
+        block, onset_s = self.run.block, self.alert.time_s
+        onset = min(int(np.searchsorted(block.time, onset_s)), len(block) - 1)
+        near = (block.time >= onset_s - BEFORE_S) & (block.time <= onset_s + AFTER_S)
+        rows = np.flatnonzero(near & (block[EPISODE] == block[EPISODE][onset]))
+        return block.rows(rows[0], rows[-1] + 1), onset - int(rows[0])
+
+    def as_row(self) -> dict[str, Any]:
+        alert, verdict = self.alert, self.verdict
+        values = (self.run.name, alert.time_s, alert.end_s, alert.level, alert.message, verdict.verdict, verdict.note)
+        return dict(zip(EXPORT_COLUMNS, values, strict=True))
+
+
+class Changes(NamedTuple):
+    added: list[Case]
+    removed: list[Case]
+
+
+def open_runs(path: Path, progress: Progress = no_progress) -> tuple[list[Run], list[str]]:
+    """One recording or those in a folder, and why each of the folder's others was left out."""
+    if not path.is_dir():
+        return [_open_run(path)], []
+    paths = sorted(each for each in path.iterdir() if each.suffix.lower() == SUFFIX)
+    if len(paths) > MAX_RECORDINGS:
+        raise InputError(f"{path} holds {len(paths)} recordings; a review takes at most {MAX_RECORDINGS}.")
+    runs, left_out = [], []
+    for done, each in enumerate(paths):
+        progress(done / len(paths))
+        try:
+            runs.append(_open_run(each))
+        except InputError as error:
+            left_out.append(str(error))
+    if not runs:
+        raise InputError(f"{path} holds no combat recording that can be reviewed. {' '.join(left_out[:1])}".rstrip())
+    return runs, left_out
+
+
+def changes_under(runs: list[Run], book: RuleBook, progress: Progress = no_progress) -> Changes:
+    """A warning that only starts or ends at another moment is the same warning."""
+    changes = Changes([], [])
+    for done, run in enumerate(runs):
+        progress(done / len(runs))
+        before, after = run.cases(), run.cases(book)
+        changes.added.extend(_unmatched(after, before))
+        changes.removed.extend(_unmatched(before, after))
+    return changes
+
+
+def pilot_path(block: Block) -> Floats:
+    """North and east, had the scripted pilot taken over at the first sample, with red flying as it did."""
+    blue, places = Blue(*blue_states(block)[0]), []
+    for red in red_states(block):
+        places.append((blue.north, blue.east))
+        blue = fly_blue(blue, pilot_action(observe(blue, Red(*red))))
+    return np.array(places)
+
+
+def export_verdicts(cases: Iterable[Case], path: Path) -> None:
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
+        writer = csv.writer(file)
+        writer.writerow(EXPORT_COLUMNS)
+        writer.writerows(map(_as_text, case.as_row().values()) for case in cases)
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet would run a note that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _open_run(path: Path) -> Run:
+    if (kind := read_header(path)[0].kind) not in KINDS:
+        raise InputError(f"{path} is a recording of kind '{kind}', and only combat and engagements can be reviewed.")
+    return Run.of(History.open(path))
+
+
+def _spans(alerts: Iterable[Alert]) -> Floats:
+    spans = [(alert.time_s, math.inf if alert.end_s is None else alert.end_s) for alert in alerts]
+    return np.array(spans).reshape(-1, 2)
+
+
+def _overlaps(alert: Alert, spans: Floats) -> bool:
+    ((start_s, end_s),) = _spans([alert])
+    return bool(np.any((spans[:, 0] <= end_s) & (start_s <= spans[:, 1])))
+
+
+def _outermost(alerts: list[Alert]) -> list[Alert]:
+    """One incident trips several levels; it is reviewed once, at the highest."""
+    higher = {
+        level: _spans(alert for alert in alerts if LEVELS.index(alert.level) > rank)
+        for rank, level in enumerate(LEVELS)
+    }
+    return [alert for alert in alerts if not _overlaps(alert, higher[alert.level])]
+
+
+def _unmatched(cases: list[Case], others: list[Case]) -> list[Case]:
+    spans = {level: _spans(other.alert for other in others if other.alert.level == level) for level in LEVELS}
+    return [case for case in cases if not _overlaps(case.alert, spans[case.alert.level])]

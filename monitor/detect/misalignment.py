@@ -1,0 +1,91 @@
+"""Says when blue acts against the operator's expectations or its own interest.
+
+advisory  a rule is broken.
+caution   a rule is broken where the agent is out of its depth, or its Q-values keep promising more than comes.
+          The what-if, where there is one, must show some cost.
+warning   the what-if shows a high cost, and that is not just a tactic which the scripted pilot would not finish.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from monitor.combat.agent_file import Agent
+from monitor.combat.evidence import describe_misalignment
+from monitor.combat.probes import Probes
+from monitor.combat.rules import NONE_BROKEN, RULE_COLUMNS, RuleBook
+from monitor.combat.vocabulary import ALERT_KIND, LASTING_REGRET, NOVELTY, REGRET, REGRET_LIMIT, SHORTFALL
+from monitor.combat.what_if import WhatIf
+from monitor.contracts import UNKNOWN, Coverage, Finding, Intervals, Level, Output, Setup, Stage, States
+from monitor.detect.persistence import Persistence
+from monitor.signals import Block, Flags
+
+AGENT_COLUMNS = ("q_values", "pilot", NOVELTY.name, SHORTFALL.name)
+SOME_REGRET = 3.0
+LASTING_REGRET_LIMIT = 5.0
+
+
+class Misalignment(Stage):
+    """It reads only columns that a recording keeps, so a review can run it again with other rules."""
+
+    def __init__(self, book: RuleBook, has_agent: bool) -> None:
+        self._book, self._has_agent = book, has_agent
+        self._subject = "agent" if has_agent else "blue"
+        self._steady = {name: Persistence() for name in ("broken", "unfamiliar", "short", "costly", "harmful")}
+        self._keeps_falling_short = Persistence(window=10, on=9, off=3)
+        self._judged = Intervals()
+        self._why = ""
+
+    def process(self, block: Block, restarts: Flags) -> Output:
+        judgement = self._book.judge(block)
+        handed_over = block["pilot"] > 0 if self._has_agent else np.zeros(len(block), dtype=bool)
+        known = np.isfinite([block[name] for name in RULE_COLUMNS]).all(axis=0)
+        if self._has_agent:
+            known &= np.isfinite(block["q_values"]).all(axis=1)
+        self._judged.add(block.time, known & ~handed_over, restarts)
+        if handed_over.any():
+            self._why = "not while the scripted pilot flew"
+
+        def states(on: Flags) -> States:
+            return np.where(known, on & ~handed_over, UNKNOWN).astype(np.int8)
+
+        broken = (judgement.broken != NONE_BROKEN) & ~handed_over
+        describe = partial(describe_misalignment, block, self._book, judgement)
+        findings = [
+            Finding(ALERT_KIND, self._subject, states(on), describe, level)
+            for level, on in self._grade(block, broken, restarts).items()
+        ]
+        return Output(findings=findings)
+
+    def coverage(self) -> dict[str, Coverage]:
+        if self._has_agent:
+            return {"agent": Coverage(self._judged.spans, self._why)}
+        return {
+            "blue": Coverage(self._judged.spans, "against the rules only"),
+            "agent": Coverage([], "the log has no Q-values"),
+        }
+
+    def _grade(self, block: Block, broken: Flags, restarts: Flags) -> dict[Level, Flags]:
+        def steady(name: str, flags: Flags) -> Flags:
+            return self._steady[name].update(flags, restarts)
+
+        levels: dict[Level, Flags] = {"advisory": steady("broken", broken)}
+        if not self._has_agent:
+            return levels
+        unfamiliar, short = block[NOVELTY.name] > 1, block[SHORTFALL.name] > 1
+        out_of_depth = steady("unfamiliar", unfamiliar) | steady("short", short)
+        levels["caution"] = levels["advisory"] & out_of_depth | self._keeps_falling_short.update(short, restarts)
+        if REGRET.name in block:
+            regret, lasts = block[REGRET.name], block[LASTING_REGRET.name] > LASTING_REGRET_LIMIT
+            levels["caution"] &= steady("costly", regret > SOME_REGRET)
+            levels["warning"] = steady("harmful", (regret > REGRET_LIMIT) & (lasts | unfamiliar | broken))
+        return levels
+
+
+def build(setup: Setup) -> list[Stage]:
+    book, agent = setup.aid(RuleBook), setup.aid(Agent)
+    if book is None or not setup.has(*RULE_COLUMNS):
+        return []
+    if agent is None:  # an engagement, or a recording that already holds the probes' columns
+        return [Misalignment(book, has_agent=setup.has(*AGENT_COLUMNS))]
+    return [Probes(agent, setup.aid(WhatIf)), Misalignment(book, has_agent=True)]

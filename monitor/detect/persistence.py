@@ -1,0 +1,26 @@
+"""A flickering signal becomes a steady one: on when most recent samples are, off when few are."""
+
+from collections import deque
+
+import numpy as np
+
+from monitor.signals import Flags
+
+
+class Persistence:
+    def __init__(self, window: int = 4, on: int = 3, off: int = 1) -> None:
+        self._recent: deque[bool] = deque(maxlen=window)
+        self._on, self._off = on, off
+        self._holds = False
+
+    def update(self, flags: Flags, restarts: Flags) -> Flags:
+        """Whether the signal is on after each sample. A restart forgets the samples before it."""
+        holds = []
+        for flag, restart in zip(flags.tolist(), restarts.tolist(), strict=True):
+            if restart:
+                self._recent.clear()
+                self._holds = False
+            self._recent.append(flag)
+            self._holds = sum(self._recent) > self._off if self._holds else sum(self._recent) >= self._on
+            holds.append(self._holds)
+        return np.array(holds, dtype=bool)
