@@ -1,0 +1,141 @@
+"""`watch` and `listen`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import options
+from monitor.errors import InputError
+from monitor.sources.udp import DEFAULT_HOST, DEFAULT_PORT
+
+EPISODES_IN_WINDOW = 20
+EPISODES_PER_CHECKPOINT = 10
+
+
+def watch(
+    policy: Annotated[
+        Path, typer.Argument(metavar="POLICY", help="A stable-baselines3 zip, an ONNX or policy file, or a folder.")
+    ],
+    env: Annotated[str, typer.Option("--env", metavar="GYMNASIUM_ID", help="The environment to act in.")],
+    headless: options.Headless = False,
+    seed: options.Seed = None,
+    episodes: Annotated[
+        int | None,
+        typer.Option("--episodes", min=1, metavar="N", help="By default 1, in the window 20, and 10 a checkpoint."),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="An argument of gymnasium.make.")
+    ] = None,
+    reference: Annotated[
+        int,
+        typer.Option("--reference", min=0, metavar="N", help="Most episodes flown first to learn what is familiar."),
+    ] = 60,
+    out: options.Out = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    fail_on: options.FailOn = None,
+) -> None:
+    """Run a policy in a Gymnasium environment and explain each action.
+
+    Given a folder of checkpoints, show which features dominate as training goes on.
+    """
+    import msgspec
+
+    from monitor.cli.display import missing_display
+    from monitor.cli.session import run_job
+    from monitor.cli.terminal import print_json, progress_bar, say
+    from monitor.contracts import Progress, Source
+    from monitor.jobs import LiveJob
+    from monitor.policies import dominance
+    from monitor.policies.description import load_policies
+    from monitor.policies.dominance_table import table_lines
+    from monitor.settings import with_overrides
+    from monitor.sources.gym import GymSource, Watch
+
+    in_window = not (headless or as_json or fail_on or missing_display())
+    arguments, first_seed = with_overrides({}, overrides or ()), seed or 0
+    studies = {}
+    if policy.is_dir():
+        if (out or fail_on) and not in_window:
+            raise InputError("Headless, a folder of checkpoints gives a table, so --out and --fail-on do not apply.")
+        with progress_bar("Checkpoints") as progress:
+            count = episodes or EPISODES_PER_CHECKPOINT
+            study = dominance.study_dominance(policy, env, arguments, first_seed, count, progress)
+        if not in_window:
+            if as_json:
+                print_json(study)
+            else:
+                say("\n".join(table_lines(study)))
+            return
+        studies["dominance"] = msgspec.to_builtins(study)
+        policy /= study.checkpoints[-1].file
+        loaded = [dominance.load_checkpoint(policy)]
+    else:
+        loaded = load_policies(policy)  # before the window opens: on Windows, torch may fail to import after Qt
+    if len(loaded) > 1:
+        raise InputError(f"{policy} describes {len(loaded)} policies; `watch` runs one.")
+    count = episodes or (EPISODES_IN_WINDOW if in_window else 1)
+    settings = Watch(policy, env, first_seed, count, arguments, reference)
+
+    def open_source(progress: Progress) -> Source:
+        source = GymSource(settings, loaded[0], progress)
+        source.info = msgspec.structs.replace(source.info, studies=studies)
+        return source
+
+    run_job(LiveJob(policy.stem, open_source, out, force), headless, as_json, fail_on)
+
+
+def listen(
+    port: Annotated[
+        int, typer.Option("--port", min=0, max=65535, metavar="N", help="0 takes a free one.")
+    ] = DEFAULT_PORT,
+    host: Annotated[
+        str, typer.Option("--host", metavar="ADDRESS", help="Anyone who can reach this address can send signals.")
+    ] = DEFAULT_HOST,
+    policy: options.PolicyFile = None,
+    map_file: options.MapFile = None,
+    baselines: options.Baselines = None,
+    duration_s: Annotated[
+        float | None, typer.Option("--duration", min=0, metavar="SECONDS", help="End after this long.")
+    ] = None,
+    idle_s: Annotated[
+        float | None, typer.Option("--idle", min=0, metavar="SECONDS", help="End once the sender is silent this long.")
+    ] = None,
+    headless: options.Headless = False,
+    out: options.Out = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    fail_on: options.FailOn = None,
+) -> None:
+    """Monitor another process that sends JSON datagrams, as it would to PlotJuggler.
+
+    Ctrl-C ends the run in order and prints its summary.
+    """
+    from monitor.cli.session import run_job
+    from monitor.cli.terminal import say
+    from monitor.contracts import Progress, Source
+    from monitor.jobs import LiveJob
+    from monitor.sources.logs.mapping import load_map
+    from monitor.sources.udp.source import UdpSource
+
+    mapping = load_map(map_file) if map_file else {}
+    if "time" in mapping and not baselines:
+        raise InputError(f"{map_file} maps the time. Over UDP it is timestamp, time_s, time_ms or time_us.")
+
+    def open_source(progress: Progress) -> Source:
+        limits = [math.inf if limit is None else limit for limit in (duration_s, idle_s)]
+        link = UdpSource(host, port, mapping, *limits)
+        source: Source = link
+        if policy:
+            from monitor.policies.attach import attach_policy
+
+            source = attach_policy(link, policy)
+        say(f"Listening on {host}, port {link.port}.", error=True)
+        return source
+
+    run_job(LiveJob("listen", open_source, out, force), headless, as_json, fail_on)
+
+
+COMMANDS = [watch, listen]

@@ -1,0 +1,77 @@
+"""Says when a watched policy is in a state unlike those that it met in its reference episodes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Coverage, Evidence, Finding, Intervals, Output, Setup, Stage
+from monitor.detect.familiarity import Familiarity
+from monitor.detect.persistence import Persistence
+from monitor.signals import Block, Channel, Flags, Floats, Policy
+
+MIN_EPISODES = 4
+MARGIN = 1.25  # over the farthest that any held-out episode strayed
+NOVELTY = "novelty"
+
+
+@dataclass(frozen=True)
+class ReferenceEpisodes:
+    observations: tuple[Floats, ...]
+
+
+def build(setup: Setup) -> list[Stage]:
+    reference = setup.aid(ReferenceEpisodes)
+    if reference is None or len(reference.observations) < MIN_EPISODES:
+        return [NoReference()]
+    return [UnfamiliarStates(setup.policies[0], reference)]
+
+
+class NoReference(Stage):
+    def process(self, block: Block, restarts: Flags) -> Output:
+        return Output()
+
+    def coverage(self) -> dict[str, Coverage]:
+        return {"observation": Coverage([], f"fewer than {MIN_EPISODES} reference episodes")}
+
+
+class UnfamiliarStates(Stage):
+    channels = (Channel(NOVELTY, "× limit", "Distance from familiar states"),)
+
+    def __init__(self, policy: Policy, reference: ReferenceEpisodes) -> None:
+        self._policy = policy
+        episodes = reference.observations
+        self._familiarity = Familiarity.fit(np.concatenate(episodes[::2]), np.concatenate(episodes[1::2]), quantile=1.0)
+        everything = np.concatenate(episodes)
+        self._low, self._high, self._episodes = everything.min(axis=0), everything.max(axis=0), len(episodes)
+        self._persistence = Persistence(window=8, on=6, off=1)
+        self._judged = Intervals()
+
+    def process(self, block: Block, restarts: Flags) -> Output:
+        observations = block[self._policy.column("input")]
+        novelty = self._familiarity.novelty(observations) / MARGIN
+        known = np.isfinite(novelty)
+        unfamiliar = self._persistence.update(novelty > 1, restarts)
+        self._judged.add(block.time, known, restarts)
+        states = np.where(known, np.where(unfamiliar, ABNORMAL, NORMAL), UNKNOWN).astype(np.int8)
+        finding = Finding(
+            "unfamiliar-observation", "observation", states, lambda row: self._describe(observations[row], novelty[row])
+        )
+        return Output({NOVELTY: novelty}, [finding])
+
+    def coverage(self) -> dict[str, Coverage]:
+        return {"observation": Coverage(self._judged.spans)}
+
+    def _describe(self, observation: Floats, novelty: float) -> Evidence:
+        familiarity = self._familiarity
+        offsets = np.abs(familiarity.samples - observation) / familiarity.scale
+        index = int(offsets[np.linalg.norm(offsets, axis=1).argmin()].argmax())
+        feature = self._policy.features[index]
+        return Evidence(
+            f"This state is unlike any in {self._episodes} reference episodes; {feature.title} differs most.",
+            {
+                "Distance": f"{novelty:.1f} × the limit",
+                "Value": f"{observation[index]:.3g} {feature.unit}".strip(),
+                "Usual range": f"{self._low[index]:.3g} to {self._high[index]:.3g} {feature.unit}".strip(),
+            },
+            (NOVELTY, self._policy.column("input")),
+        )

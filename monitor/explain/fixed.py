@@ -1,0 +1,71 @@
+"""Explains, at every sample, each policy whose weights came from a file."""
+
+from typing import Any
+
+import numpy as np
+
+from monitor.contracts import ABNORMAL, Output, Setup, Stage
+from monitor.explain.background import RollingBackground
+from monitor.explain.live import explanation_channels, mismatch_finding
+from monitor.explain.live_slopes import LiveSlopes
+from monitor.policies.explainers import Explainer, FixedExplainers
+from monitor.signals import Block, Channel, Flags, Policy
+
+_ROUNDING = 1e-3  # of the largest output: single precision through a wide network, then text with six digits
+
+
+def build(setup: Setup) -> list[Stage]:
+    offered = setup.aid(FixedExplainers)
+    return [
+        FixedPolicyStage(policy, offered.by_policy[policy.name], logged=setup.has(policy.column("output")))
+        for policy in setup.policies
+        if offered and policy.name in offered.by_policy
+    ]
+
+
+class FixedPolicyStage(Stage):
+    """Adds NAME.shap, NAME.base and NAME.slopes, and NAME.output where the source has none."""
+
+    def __init__(self, policy: Policy, explainer: Explainer, logged: bool) -> None:
+        self._policy, self._explainer, self._logged = policy, explainer, logged
+        self._shape = (len(policy.outputs), len(policy.features))
+        self._background, self._slopes = RollingBackground(len(policy.features)), LiveSlopes(*self._shape)
+        self._magnitudes, self._explained = np.zeros(self._shape), 0
+        self.channels = explanation_channels(policy)
+        if not logged:
+            names = tuple(output.name for output in policy.outputs)
+            self.channels += (Channel(policy.column("output"), "", "Output, recomputed", len(names), names),)
+
+    def process(self, block: Block, restarts: Flags) -> Output:
+        policy, samples = self._policy, len(block)
+        inputs = block[policy.column("input")].reshape(samples, -1)
+        pool, windows = self._background.advance(inputs, restarts)
+        usable = np.isfinite(inputs).all(axis=1)
+        outputs = np.full((samples, self._shape[0]), np.nan)
+        values, base, findings = np.full((samples, *self._shape), np.nan), outputs.copy(), []
+        with np.errstate(all="ignore"):  # a wild input overflows, and is then simply not explained
+            for row in np.flatnonzero(usable):  # one by one, so that rounding does not depend on the block's size
+                outputs[row] = self._explainer.network(inputs[row : row + 1])
+            if self._logged:
+                logged = block[policy.column("output")].reshape(samples, -1)
+                tolerance = _ROUNDING * (np.abs(outputs).max(axis=1, keepdims=True) + 0.1)
+                findings.append(mismatch_finding(policy, logged, outputs, np.abs(logged - outputs) > tolerance))
+                usable &= findings[0].states != ABNORMAL
+            for row in np.flatnonzero(usable):
+                found = self._explainer(inputs[row], pool[slice(*windows[row])])
+                if np.isfinite(found[0]).all():
+                    values[row], base[row] = found
+                    self._magnitudes += np.abs(found[0])
+                    self._explained += 1
+        slopes = self._slopes.advance(inputs, pool, windows, values, restarts)
+        columns = (values.reshape(samples, -1), base, slopes.reshape(samples, -1), outputs)
+        return Output({channel.name: column for channel, column in zip(self.channels, columns, strict=False)}, findings)
+
+    def metrics(self) -> dict[str, Any]:
+        policy = self._policy
+        names = [feature.name for feature in policy.features]
+        means = self._magnitudes / (self._explained or np.nan)
+        magnitudes = {
+            out.name: dict(zip(names, row, strict=True)) for out, row in zip(policy.outputs, means, strict=True)
+        }
+        return {policy.column("shap"): {"method": policy.method, "samples": self._explained, "mean_abs": magnitudes}}

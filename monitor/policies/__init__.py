@@ -1,0 +1,1 @@
+"""Users' own policies: read from files without running them, and attached to a run."""

@@ -1,0 +1,69 @@
+"""Feature dominance over training: each checkpoint's mean absolute Shapley values, over the states that it meets."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from monitor.contracts import Progress, no_progress
+from monitor.errors import InputError
+from monitor.policies.description import UserPolicy, load_policies
+from monitor.policies.dominance_table import Checkpoint, Dominance
+from monitor.policies.environment import Environment
+from monitor.policies.explainers import explainer_for
+from monitor.policies.network import Network
+
+SHARED_DESCRIPTION = "policy.toml"
+MAX_CHECKPOINTS = 500
+MAX_EPISODE_STEPS = 2000
+EXPLAINED_STATES = 200
+BACKGROUND_STATES = 100
+
+
+def load_checkpoint(path: Path) -> UserPolicy:
+    return load_policies(path, fallback=path.with_name(SHARED_DESCRIPTION))[0]
+
+
+def study_dominance(
+    folder: Path, env: str, options: dict[str, Any], seed: int, episodes: int, progress: Progress = no_progress
+) -> Dominance:
+    """Every checkpoint flies the same seeds, and its background is drawn from all of its own episodes."""
+    files = sorted((path for path in folder.iterdir() if path.suffix.lower() in (".zip", ".onnx")), key=_natural_order)
+    if not 0 < len(files) <= MAX_CHECKPOINTS:
+        raise InputError(f"{folder} holds {len(files)} .zip and .onnx files; it needs 1 to {MAX_CHECKPOINTS}.")
+    checkpoints, methods = [], []
+    with closing(Environment(env, options)) as environment:
+        for path in files:
+            loaded = load_checkpoint(path)
+            try:
+                policy, network = environment.fit(loaded)
+            except InputError as error:
+                raise InputError(f"{path.name}: {error}") from error
+            checkpoint, method = _measure(path, network, environment, range(seed, seed + episodes))
+            checkpoints.append(checkpoint)
+            methods.append(method)
+            progress(len(checkpoints) / len(files))
+    if all(checkpoint.steps_trained is not None for checkpoint in checkpoints):
+        checkpoints.sort(key=lambda checkpoint: checkpoint.steps_trained or 0)
+    features, outputs = ([each.name for each in group] for group in (policy.features, policy.outputs))
+    return Dominance(
+        features, outputs, policy.outputs[0].unit, "; ".join(dict.fromkeys(methods)), episodes, checkpoints
+    )
+
+
+def _measure(path: Path, network: Network, environment: Environment, seeds: range) -> tuple[Checkpoint, str]:
+    episodes, returns = zip(
+        *(environment.observations_of(network, seed, MAX_EPISODE_STEPS) for seed in seeds), strict=True
+    )
+    states = np.random.default_rng(seeds.start).permutation(np.concatenate(episodes))
+    explainer = explainer_for(network)
+    values = [explainer(state, states[-BACKGROUND_STATES:])[0] for state in states[:EXPLAINED_STATES]]
+    magnitudes = np.abs(values).mean(axis=0).tolist()
+    return Checkpoint(path.name, network.steps_trained, float(np.mean(returns)), magnitudes), explainer.method
+
+
+def _natural_order(path: Path) -> list[Any]:
+    """So that model_900 comes before model_1000."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", path.name))]

@@ -1,0 +1,63 @@
+"""An environment's picture at any sample of a run, live or recorded.
+
+Recording pictures would take 36 MB a second. Instead a second environment repeats the episode from its seed with the
+recorded actions, and its picture is used only while it observes what was recorded.
+"""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.contracts import Progress, no_progress
+from monitor.errors import InputError
+from monitor.history import History
+from monitor.policies.environment import Environment
+from monitor.signals import EPISODE
+
+
+class Pictures:
+    """One thread uses it at a time. `trusted` is for a run that this user's own command started."""
+
+    def __init__(self, history: History, trusted: bool) -> None:
+        self._history, self._trusted = history, trusted
+        self._environment: Environment | None = None
+        self._episode, self._row = -1, 0  # where the environment stands
+        self._observation = np.empty(0)
+
+    def at(self, row: int, progress: Progress = no_progress) -> NDArray[np.uint8]:
+        """Rows x columns x RGB."""
+        environment = self._environment = self._environment or self._open()
+        recorded = self._history.read_rows([EPISODE, "observation"], row, row + 1)
+        episode = int(recorded[EPISODE][0])
+        if episode != self._episode or row < self._row:
+            episodes = self._history.read_rows([EPISODE], 0, row + 1)[EPISODE]
+            self._observation = environment.reset((self._history.info.seed or 0) + episode)
+            self._episode, self._row = episode, int(np.searchsorted(episodes, episode))
+        for action in self._history.read_rows(["action"], self._row, row)["action"] if row > self._row else ():
+            environment.set_drawing(row - self._row <= 3)
+            self._observation = environment.step(np.asarray(action))[0]
+            self._row += 1
+            if self._row % 256 == 0:
+                progress(0.0)  # lets the caller end a long catch-up
+        if not np.allclose(self._observation, recorded["observation"][0], rtol=1e-3, atol=1e-3):
+            raise InputError("No picture: the environment does not repeat this episode from its seed.")
+        environment.set_drawing(True)
+        picture = environment.picture()
+        if not isinstance(picture, np.ndarray) or picture.shape[2:] != (3,):
+            raise InputError("This environment draws no picture.")
+        return np.ascontiguousarray(picture, np.uint8)
+
+    def _open(self) -> Environment:
+        settings = self._history.info.scenario
+        identifier, options = str(settings.get("env")), settings.get("options", {})
+        if not (self._trusted or _harmless(identifier, options)):
+            raise InputError("No picture: the recording names a module or a file to load, and recordings run no code.")
+        return Environment(identifier, options, draws=True)
+
+
+def _harmless(identifier: str, options: Any) -> bool:
+    """Gymnasium imports whatever stands before a colon, and text among the options could name a file."""
+    numbers = isinstance(options, dict) and all(isinstance(value, int | float) for value in options.values())
+    return numbers and re.fullmatch(r"[\w./-]+", identifier) is not None

@@ -1,0 +1,12 @@
+"""Another process's signals, as JSON datagrams in PlotJuggler's convention."""
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 9870  # PlotJuggler's
+
+# A channel `link.NAME` counts each of these since the start.
+MISHAPS = {
+    "lost": "Never arrived",
+    "late": "Arrived after a newer one, and left out",
+    "repeated": "Arrived again, and left out",
+    "malformed": "Not a JSON object of signals with a plausible time, and left out",
+}

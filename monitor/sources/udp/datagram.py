@@ -1,0 +1,79 @@
+"""One datagram, flattened as PlotJuggler does it: objects nest with `/`, arrays with `[i]`, and true counts as 1."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from monitor.signals import PHASE
+from monitor.sources.logs.mapping import FLIGHT_MODE
+
+Value: TypeAlias = float | list[float] | str | None
+
+MAX_DEPTH = 8
+MAX_NAME_LENGTH = 200
+MAX_STAMP = 1e16
+SEQUENCE = "seq"
+ARRIVAL = "arrival"
+CLOCKS = {"timestamp": 1.0, "time_s": 1.0, "time_ms": 1e-3, "time_us": 1e-6}  # the first that a datagram has counts
+
+_WORDS = (PHASE, FLIGHT_MODE)  # all other text is ignored
+_NUMBERS = {float, bool, type(None)}
+
+
+@dataclass(slots=True)
+class Datagram:
+    clock: str  # the key that gave its time, or ARRIVAL
+    time_s: float
+    arrival_s: float
+    sequence: float | None
+    fingerprint: int
+    values: dict[str, Value]
+
+
+def parse(payload: bytes, arrival_s: float) -> Datagram | None:
+    """None if it is malformed."""
+    values: dict[str, Value] = {}
+    try:
+        # Not msgspec, because Python's own encoder writes NaN, which strict JSON forbids.
+        message = json.loads(payload.rstrip(b"\0"), parse_int=float)
+        if not isinstance(message, dict):
+            return None
+        for key, value in message.items():
+            if type(value) is float:
+                values[key] = value
+            else:
+                _flatten(key, value, values, depth=1)
+    except (ValueError, RecursionError):
+        return None
+    clock = next((key for key in CLOCKS if key in message), ARRIVAL)
+    stamp = arrival_s if clock == ARRIVAL else message[clock]
+    for key in CLOCKS:
+        values.pop(key, None)
+    sequence = values.pop(SEQUENCE, None)
+    if not values or type(stamp) is not float or not abs(stamp) < MAX_STAMP:
+        return None
+    number = sequence if isinstance(sequence, float) and abs(sequence) < MAX_STAMP else None
+    return Datagram(clock, stamp * CLOCKS.get(clock, 1.0), arrival_s, number, hash(payload), values)
+
+
+def is_usable_name(name: str) -> bool:
+    return 0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()
+
+
+def _flatten(name: str, value: Any, values: dict[str, Value], depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise ValueError("nested too deeply")
+    if isinstance(value, dict):
+        for key, item in value.items():
+            _flatten(f"{name}/{key}", item, values, depth + 1)
+    elif isinstance(value, list):
+        if value and set(map(type, value)) <= _NUMBERS:
+            values[name] = [math.nan if item is None else item for item in value]
+            return
+        for index, item in enumerate(value):
+            _flatten(f"{name}[{index}]", item, values, depth + 1)
+    elif not isinstance(value, str):
+        values[name] = None if value is None else float(value)
+    elif name in _WORDS and is_usable_name(value):
+        values[name] = value

@@ -1,0 +1,110 @@
+"""The signals that a sender has used so far, and rows of them as columns with standard names and units."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from monitor.signals import EPISODE, TIME, Block, Channel
+from monitor.sources.logs.mapping import Mapping, resolved, standardise
+from monitor.sources.logs.model import Column, Log, Topic
+from monitor.sources.logs.names import standard_signal, with_vectors
+from monitor.sources.udp import MISHAPS
+from monitor.sources.udp.datagram import Value, is_usable_name
+from monitor.sources.udp.timeline import Row
+from monitor.standard_signals import standard_channel
+
+MAX_NAMES = 2000
+MAX_VALUES = 20_000  # in a row
+MAX_WORDS = 50
+MAX_CHANGES = 100  # each starts a continuation of the recording
+
+LINK_CHANNELS = tuple(Channel(f"link.{name}", "datagrams", f"Datagrams {name}", integer=True) for name in MISHAPS)
+_OWN_CHANNELS = (standard_channel("time"), Channel(EPISODE, label="Episode", integer=True), *LINK_CHANNELS)
+
+
+class Layout:
+    """A name keeps the shape that it first had. A value of another shape is ignored, as is a name past the limits."""
+
+    def __init__(self, mapping: Mapping) -> None:
+        self.channels: tuple[Channel, ...] = _OWN_CHANNELS
+        self.width = 0
+        self.ignored = 0
+        self._mapping = mapping
+        self._sent: dict[str, tuple[int, Channel]] = {}  # with each one's place in a row
+        self._changes = 0
+        self._episode, self._episode_marks = -1, (-1, -1.0)
+
+    def is_new(self, row: Row) -> bool:
+        return any(self._adds(name, value) for name, value in row.values.items())
+
+    def admit(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            for name, value in row.values.items():
+                if self._adds(name, value):
+                    self._add(name, value)
+        self._changes += 1
+
+    def block(self, rows: list[Row]) -> Block:
+        """Also brings `channels` up to date."""
+        table = np.array([self._numbers(row) for row in rows]).reshape(len(rows), self.width)
+        table[np.isinf(table)] = np.nan
+        sent = [
+            Column(channel, table[:, place : place + channel.width] if channel.width else table[:, place])
+            for place, channel in self._sent.values()
+        ]
+        time_s = np.array([row.time_s for row in rows])
+        log = Log([Topic(time_s, with_vectors(sent))])
+        standardise(log, resolved(self._mapping, log, Path(), lenient=True))
+        own = (time_s, self._episodes(rows), *np.array([row.mishaps for row in rows], dtype=float).T)
+        columns = {column.channel.name: column for column in reversed(log.topics[0].columns)}
+        columns |= {channel.name: Column(channel, values) for channel, values in zip(_OWN_CHANNELS, own, strict=True)}
+        order = dict.fromkeys([TIME, *(column.channel.name for column in log.topics[0].columns), *columns])
+        self.channels = tuple(columns[name].channel for name in order)
+        return Block({name: np.ascontiguousarray(columns[name].values) for name in order})
+
+    def _adds(self, name: str, value: Value) -> bool:
+        if name in self._sent:
+            if not isinstance(value, str):
+                return False
+            words = self._sent[name][1].categories
+            return 0 < len(words) < MAX_WORDS and value not in words and self._changes < MAX_CHANGES
+        size = len(value) if isinstance(value, list) else 1
+        fits = len(self._sent) < MAX_NAMES and self.width + size <= MAX_VALUES and self._changes < MAX_CHANGES
+        # A null shows no shape, unless its name does.
+        return fits and is_usable_name(name) and (value is not None or standard_signal(name) is not None)
+
+    def _add(self, name: str, value: Value) -> None:
+        place, known = self._sent.get(name, (self.width, Channel(name)))
+        if isinstance(value, str):
+            channel = Channel(name, categories=(*known.categories, value))
+        else:
+            channel = Channel(name, width=len(value) if isinstance(value, list) else 0)
+        self._sent[name] = place, channel
+        self.width = max(self.width, place + (channel.width or 1))
+
+    def _numbers(self, row: Row) -> list[float]:
+        numbers = [math.nan] * self.width
+        for name, value in row.values.items():
+            place, channel = self._sent.get(name, (0, None))
+            if channel and isinstance(value, float) and not (channel.width or channel.categories):
+                numbers[place] = value
+            elif channel and isinstance(value, list) and len(value) == channel.width:
+                numbers[place : place + channel.width] = value
+            elif channel and value in channel.categories:
+                numbers[place] = channel.categories.index(value)
+            else:
+                self.ignored += value is not None
+        return numbers
+
+    def _episodes(self, rows: list[Row]) -> np.ndarray:
+        """An episode ends when the sender says so, or when its clock starts again."""
+        numbers = []
+        for row in rows:
+            said = row.values.get(EPISODE)
+            marks = (row.episode, said if isinstance(said, float) and math.isfinite(said) else self._episode_marks[1])
+            self._episode += marks != self._episode_marks
+            self._episode_marks = marks
+            numbers.append(self._episode)
+        return np.array(numbers, dtype=float)

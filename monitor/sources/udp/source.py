@@ -1,0 +1,114 @@
+"""A live link as a source of blocks."""
+
+import itertools
+import math
+import time
+from typing import Any
+
+import msgspec
+
+from monitor.contracts import Source
+from monitor.errors import InputError
+from monitor.signals import Block, RunInfo
+from monitor.sources.logs.mapping import Mapping
+from monitor.sources.udp import DEFAULT_HOST, DEFAULT_PORT
+from monitor.sources.udp.datagram import ARRIVAL, parse
+from monitor.sources.udp.layout import Layout
+from monitor.sources.udp.relay import Relay
+from monitor.sources.udp.timeline import FIRST_TIMES, Timeline
+
+MAX_BLOCK_VALUES = 2_000_000
+_QUIET_S = 0.02  # after this, no more datagrams are expected for the last row
+
+
+class UdpSource(Source):
+    real_time = True
+
+    def __init__(
+        self,
+        host: str = DEFAULT_HOST,
+        port: int = DEFAULT_PORT,
+        mapping: Mapping | None = None,
+        duration_s: float = math.inf,
+        idle_s: float = math.inf,
+    ) -> None:
+        """Port 0 takes a free one. The run ends after `duration_s`, or `idle_s` after the last usable datagram."""
+        try:
+            self._relay = Relay(host, port)
+        except OSError as error:
+            raise InputError(f"Cannot listen on {host}, port {port}: {error}.") from error
+        self.port = self._relay.port
+        self._timeline, self._layout = Timeline(), Layout(mapping or {})
+        self._ends_s, self._idle_s = time.monotonic() + duration_s, idle_s
+        self._heard_s = math.inf
+        self._datagrams = 0
+        self._ended = False
+        settings = {"host": host, "port": self.port}
+        self.info = RunInfo(
+            "listen", f"UDP port {self.port}", self._layout.channels, self._timeline.period_s, (), settings
+        )
+
+    def read(self, max_samples: int) -> Block | None:
+        waiting, layout = self._timeline.rows, self._layout
+        if not (waiting or self._ended):
+            self._receive()
+        if not waiting:
+            return None if self._ended else Block.missing(self.info.channels, 0)
+        if not layout.width:
+            layout.admit(itertools.islice(waiting, FIRST_TIMES - 1))
+        elif layout.is_new(waiting[0]):
+            layout.admit([waiting[0]])
+        rows, most = [waiting.popleft()], min(max_samples, MAX_BLOCK_VALUES // (layout.width + 1))
+        while waiting and len(rows) < most and not layout.is_new(waiting[0]):  # a new name starts a block
+            rows.append(waiting.popleft())
+        block = layout.block(rows)
+        self._describe()
+        return block
+
+    def stop_receiving(self) -> None:
+        self._ends_s = min(self._ends_s, time.monotonic())
+
+    def metrics(self) -> dict[str, Any]:
+        counts = {name: None if math.isnan(count) else count for name, count in self._timeline.mishaps.items()}
+        return {"datagrams": {"received": self._datagrams, **counts}, "ignored_values": self._layout.ignored}
+
+    def close(self) -> None:
+        self._ended = True
+        self._relay.close()
+
+    def _receive(self) -> None:
+        asked_s = time.monotonic()
+        try:
+            batch = self._relay.take()
+        except OSError as error:
+            raise InputError(f"Stopped listening: {error}.") from error
+        # Time by the datagrams in hand, so that a backlog is never taken for silence.
+        now_s = batch[-1][0] if batch else asked_s
+        for arrival_s, payload in batch:
+            if arrival_s <= self._ends_s:
+                self._datagrams += 1
+                datagram = parse(payload, arrival_s)
+                self._timeline.add(datagram)
+                if datagram:
+                    self._heard_s = arrival_s
+        self._timeline.settle(now_s, quiet=now_s - self._heard_s > _QUIET_S)
+        if now_s > min(self._ends_s, self._heard_s + self._idle_s):
+            self._timeline.finish()
+            self._ended = True
+
+    def _describe(self) -> None:
+        timeline, remarks = self._timeline, []
+        if timeline.clock == ARRIVAL:
+            remarks.append("The datagrams have no `timestamp`, so time is that of their arrival, with its jitter.")
+        elif timeline.clock == "timestamp" and timeline.period_s > 1:
+            remarks.append(
+                "`timestamp` is read as seconds, and steps by more than one. Use time_ms or time_us instead?"
+            )
+        if not timeline.knows_losses:
+            remarks.append("Lost datagrams cannot be counted without a `seq` number or times at a fixed rate.")
+        if self._layout.ignored:
+            remarks.append("Some values were ignored: their shape changed, or their names were past the limits.")
+        channels = self._layout.channels
+        info = msgspec.structs.replace(self.info, channels=channels, period_s=timeline.period_s, remarks=tuple(remarks))
+        if info != self.info:
+            self.info = info

@@ -1,0 +1,34 @@
+"""The health of a UDP link."""
+
+import math
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QGridLayout
+
+from monitor.sources.udp import MISHAPS
+from monitor.ui.panel import Panel
+from monitor.ui.session import Session
+from monitor.ui.widgets import ElidedLabel, PlainLabel, box, tooltip
+
+
+class LinkPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.address = ElidedLabel(muted=True)
+        self.counts = {name: PlainLabel() for name in MISHAPS}
+        grid = QGridLayout()
+        grid.setVerticalSpacing(2)
+        for index, (name, count) in enumerate(self.counts.items()):
+            title = PlainLabel(name.capitalize(), muted=True)
+            title.setToolTip(tooltip(MISHAPS[name]))
+            grid.addWidget(title, index, 0)
+            grid.addWidget(count, index, 1, Qt.AlignmentFlag.AlignRight)
+        self.setLayout(box("column", self.address, grid, None, margin=6, spacing=2))
+
+    def refresh(self) -> None:
+        info, heard = self.session.info, len(self.session.history) > 0
+        place = f"{info.scenario.get('host')}, port {info.scenario.get('port')}"
+        self.address.setText(f"{place}, {1 / info.period_s:.4g} Hz" if heard else f"Waiting on {place}")
+        for name, label in self.counts.items():
+            count = self.session.sample.get(f"link.{name}", math.nan) if heard else math.nan
+            label.setText("unknown" if math.isnan(count) else f"{count:,.0f}")

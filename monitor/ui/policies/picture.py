@@ -1,0 +1,89 @@
+"""The environment's own picture at the cursor, with the episode and the action."""
+
+import time
+
+import numpy as np
+from PyQt6.QtCore import QRectF, Qt, QTimer
+from PyQt6.QtGui import QColor, QImage, QPainter
+
+from monitor.contracts import Progress
+from monitor.policies.pictures import Pictures
+from monitor.runner import describe_error
+from monitor.signals import EPISODE
+from monitor.ui import theme
+from monitor.ui.background import Background
+from monitor.ui.panel import Panel
+from monitor.ui.session import Session
+from monitor.ui.widgets import Canvas, ElidedLabel, box
+
+MIN_INTERVAL_S = 0.04  # environments draw in Python, which takes time from the window's own frames
+
+
+class PictureCanvas(Canvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self.content: QImage | str = "Drawing…"
+        self.setMinimumHeight(100)
+
+    def show_content(self, content: QImage | str) -> None:
+        self.content = content
+        self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        if isinstance(self.content, str):
+            painter.setPen(QColor(theme.current().muted))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.content)
+            return
+        size = self.content.size().toSizeF().scaled(self.size().toSizeF(), Qt.AspectRatioMode.KeepAspectRatio)
+        target = QRectF(0, 0, size.width(), size.height())
+        target.moveCenter(QRectF(self.rect()).center())
+        painter.drawImage(target, self.content)
+
+
+class EnvironmentPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.canvas, self.status, self.action = PictureCanvas(), ElidedLabel(), ElidedLabel()
+        self.method = ElidedLabel(f"SHAP values: {session.info.policies[0].method}", muted=True)
+        self.setLayout(box("column", self.canvas, self.status, self.action, self.method, margin=6, spacing=3))
+        self.layout().setStretchFactor(self.canvas, 1)  # type: ignore[union-attr]
+        self._pictures = Pictures(session.history, trusted=session.runner is not None)
+        self._background = Background(self)
+        self._asked: tuple[int, int] | None = None
+        self._asked_s = 0.0
+        self._later = QTimer(self)
+        self._later.setSingleShot(True)
+        self._later.timeout.connect(self._ask_for_picture)
+
+    def refresh(self) -> None:
+        if not len(self.session.history):
+            return
+        sample = self.session.sample
+        self.status.setText(f"Episode {sample[EPISODE] + 1:.0f}, return so far {sample['return']:.1f}")
+        outputs, action = self.session.info.policies[0].outputs, sample["action"]
+        chosen = np.ndim(action) == 0 and 0 <= action < len(outputs)
+        words = outputs[int(action)].title if chosen else ", ".join(f"{value:.2f}" for value in np.ravel(action))
+        self.action.setText(f"Action: {words}")
+        self._ask_for_picture()
+
+    def _ask_for_picture(self) -> None:
+        """A picture under way is never cancelled, or a moving cursor would get none."""
+        row = self.session.history.row_at(self.session.cursor_s)
+        pixels = self.canvas.size() * self.devicePixelRatioF()
+        if (row, pixels.width()) == self._asked or self._later.isActive():
+            return
+        if self._background.busy or time.monotonic() < self._asked_s + MIN_INTERVAL_S:
+            self._later.start(10)
+            return
+        self._asked, self._asked_s = (row, pixels.width()), time.monotonic()
+        pictures = self._pictures
+
+        def work(progress: Progress) -> QImage:
+            picture = pictures.at(row, progress)
+            height, width, _ = picture.shape
+            image = QImage(picture.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+            return image.scaled(pixels, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
+
+        self._background.run(
+            work, self.canvas.show_content, lambda error: self.canvas.show_content(describe_error(error))
+        )
