@@ -10,7 +10,9 @@ from PyQt6.QtWidgets import QWidget
 from monitor.ui.session import Session
 from monitor.ui.widgets import fill_with_panel_colour
 
-MONITOR, ANALYSIS, REVIEW = "Monitor", "Analysis", "Review"
+MONITOR, ANALYSIS, REVIEW, TRAINING = "Monitor", "Analysis", "Review", "Training"
+CHANNELS, SUMMARY = "Channels", "Summary"
+VIEW_ORDER = {MONITOR: -1, TRAINING: 1, CHANNELS: 2, SUMMARY: 3}  # any other view is 0
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Panel(QWidget):
 
     A live frame has about a millisecond for each panel: anything slower goes through `Background`.
     """
+
+    heading: QWidget | None = None  # a small control that the window puts in the panel's title bar
 
     def __init__(self, session: Session) -> None:
         super().__init__()

@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 
 from PyQt6.QtCore import pyqtSignal
 
-from monitor.alerts.board import Board
-from monitor.alerts.events import Alert, AlertEvent, Event, alerts_from, time_of
+from monitor.alerts.board import Board, Row
+from monitor.alerts.events import Alert, AlertEvent, AlertKey, Event, alerts_from, time_of
 from monitor.errors import InputError
 from monitor.history import History
 from monitor.jobs import Job
 from monitor.notes import Note, Notes, load_notes, save_notes
 from monitor.pipeline import Update
 from monitor.runner import Runner
-from monitor.signals import Command, Floats, Policy, RunInfo
+from monitor.signals import PHASE, Command, Floats, Policy, RunInfo
 from monitor.ui.playhead import Playhead
+
+_LOSSES_OF_SIGHT = (("stale-data", "link"), ("monitor-failed", "monitor"))
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,8 @@ class Session(Playhead):
         self.real_time = real_time  # samples come at their own pace, so the run cannot be paused
         self.overlay: Overlay | None = None
         self.selected_alert: Alert | None = None
+        self.plotted: list[str] | None = None  # in the Channels view, once anything was chosen
+        self.stalled = False  # the watchdog has lost the worker
         self._output_number = 0
         self._sample: tuple[tuple[float, int], dict[str, Floats]] | None = None
         self._alerts: tuple[list[Event], list[Alert]] = ([], [])
@@ -71,6 +75,19 @@ class Session(Playhead):
         return self._sample[1]
 
     @property
+    def phase(self) -> str:
+        """At the cursor, or empty where the run has no phases."""
+        words = channel.categories if (channel := self.info.channel(PHASE)) else ()
+        return words[int(index)] if 0 <= (index := self.sample.get(PHASE, math.nan)) < len(words) else ""
+
+    @property
+    def blind(self) -> bool:
+        """Whether the cursor is on a last sample that has grown old, and must not be drawn as the present."""
+        return self.cursor_s >= self.history.end_s and any(
+            row.standing and row.key[:2] in _LOSSES_OF_SIGHT for row in self.board.active(self.now_s)
+        )
+
+    @property
     def outputs(self) -> list[PolicyOutput]:
         policies = sorted(self.info.policies, key=lambda policy: policy.name)
         return [PolicyOutput(policy, number) for policy in policies for number in range(len(policy.outputs))]
@@ -85,12 +102,27 @@ class Session(Playhead):
         self._output_number = self.outputs.index(output)
         self.touch()
 
+    def go_live(self) -> None:
+        self.selected_alert = None
+        super().go_live()
+
     @property
     def alerts(self) -> list[Alert]:
         """Every occurrence in the run so far, in order of time. The list is replaced when any of them changes."""
         if self._alerts[0] is not self.history.events:
             self._alerts = (self.history.events, alerts_from(self.history.events))
+            if chosen := self.selected_alert:
+                self.selected_alert = self._occurrence(_key(chosen), chosen.time_s)
         return self._alerts[1]
+
+    def occurrence(self, row: Row) -> Alert:
+        """A row's newest repeat."""
+        return self._occurrence(row.key, row.raised_s)
+
+    def row_of(self, alert: Alert) -> Row | None:
+        """The board's row for an occurrence, unless it is still to come or a repeat has taken its place."""
+        wanted = (alert.time_s, _key(alert))
+        return next((row for row in reversed(self.board.rows) if (row.raised_s, row.key) == wanted), None)
 
     @property
     def now_s(self) -> float:
@@ -157,11 +189,20 @@ class Session(Playhead):
         if self.runner and self.running:
             self.runner.send(Command(name, arguments))
 
+    def stop(self) -> None:
+        """End the run in order. It stays on screen."""
+        if self.runner:
+            self.runner.stop(wait_s=0)
+
+    def switched_on(self, name: str, at_start: bool = False) -> bool:
+        """Where the last command of that name, such as "learning", left its switch."""
+        commands = (event for event in reversed(self.history.events) if isinstance(event, Command))
+        return next((bool(command.arguments.get("on")) for command in commands if command.name == name), at_start)
+
     def act(self, command: Command) -> None:
         """Acknowledge, shelve or unshelve. It takes effect at once, whatever has become of the worker."""
         self.add_events([command])
-        stalled = any(row.key.kind == "monitor-failed" and row.standing for row in self.board.rows)
-        if self.runner and self.running and not stalled:
+        if self.runner and self.running and not self.stalled:
             self.runner.send(command)
         else:
             self._notes.commands.append(command)
@@ -213,6 +254,11 @@ class Session(Playhead):
             self._dirty = False
             self.changed.emit()
 
+    def _occurrence(self, key: AlertKey, time_s: float) -> Alert:
+        alerts = self.alerts
+        first = bisect.bisect_left(alerts, time_s, key=lambda alert: alert.time_s)
+        return next(alerts[index] for index in range(first, len(alerts)) if _key(alerts[index]) == key)
+
     def _turn_to(self, subject: str) -> None:
         for output in self.outputs:
             if output.name.partition("_")[0] == subject:
@@ -225,3 +271,7 @@ class Session(Playhead):
             save_notes(self.history.path, self._notes)
         except InputError as error:
             self.tell(f"{error} Notes and review actions will be lost when it closes.")
+
+
+def _key(alert: Alert) -> AlertKey:
+    return AlertKey(alert.kind, alert.subject, alert.level)

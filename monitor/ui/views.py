@@ -8,11 +8,11 @@ from monitor.ui.panel import PanelSpec
 
 EVERY_KIND = (*AIRCRAFT, "combat", "engagement", "watch")
 
-# Each has `panels(info) -> list[PanelSpec]`. Views, and the panels of one place, come in this order.
+# Each has `panels(info) -> list[PanelSpec]`. The panels of one place come in this order.
 PANEL_MODULES = (
     Registration("monitor.ui.flight", (*AIRCRAFT, "watch")),
     Registration("monitor.ui.combat", ("combat", "engagement")),
-    Registration("monitor.ui.policies", ("watch",)),
+    Registration("monitor.ui.policies", ("watch", "listen")),
     Registration("monitor.ui.analysis", EVERY_KIND),
     Registration("monitor.ui.common", EVERY_KIND),
 )

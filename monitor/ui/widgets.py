@@ -6,7 +6,7 @@ from typing import Literal
 
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPalette
-from PyQt6.QtWidgets import QBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QWidget
+from PyQt6.QtWidgets import QBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QToolButton, QWidget
 
 from monitor.ui import theme
 
@@ -91,6 +91,14 @@ def button(text: str, clicked: Callable[[], object], tip: str = "") -> QPushButt
     widget = QPushButton(menu_text(text))
     widget.setToolTip(tooltip(tip))
     widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def flat_button(text: str, clicked: Callable[[], object]) -> QToolButton:
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setProperty("flat", True)
     widget.clicked.connect(lambda: clicked())
     return widget
 

@@ -12,8 +12,9 @@ from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 from monitor.signals import Floats
 from monitor.ui import theme
 
-Style = Literal["solid", "thin", "reference", "ghost"]
+Style = Literal["solid", "thin", "reference", "ghost", "overlaid"]
 
+_DASHES = {"reference": (6, 4), "overlaid": (2, 3)}
 _MOST_BREAKS = 64  # with more, a signal is sampled more slowly than the rows come, and its samples are drawn as dots
 _FAR_PX = 1e5  # Qt's rasteriser overflows well beyond this
 
@@ -31,9 +32,9 @@ class Trace:
 def draw_curve(painter: QPainter, x: Floats, y: Floats, colour: str, style: Style) -> None:
     """In pixels. NaN breaks the line, and a sample between two NaNs is a dot."""
     stretches = _stretches(y)
-    pen = QPen(theme.faded(colour, 0.55) if style == "ghost" else QColor(colour), 0)
-    if style in ("reference", "ghost"):
-        pen.setDashPattern([6, 4] if style == "reference" else [3, 2])
+    pen = QPen(QColor(colour), 0)
+    if style in _DASHES:
+        pen.setDashPattern(_DASHES[style])
     points = _polygon(x, y)
     lone = stretches[:, 1] - stretches[:, 0] <= (2 if len(stretches) > _MOST_BREAKS else 1)
     lines = [points.mid(start, stop - start) for start, stop in stretches[~lone].tolist()]
@@ -72,9 +73,9 @@ def draw_band(painter: QPainter, x: Floats, low: Floats, high: Floats, colour: s
 
 
 def draw_swatch(painter: QPainter, place: QRectF, colour: str, style: Style) -> None:
-    pen = QPen(theme.faded(colour, 0.6) if style == "ghost" else QColor(colour), 2.0, cap=Qt.PenCapStyle.FlatCap)
-    if style in ("reference", "ghost"):
-        pen.setDashPattern([2.5, 1] if style == "reference" else [1, 1])
+    pen = QPen(QColor(colour), 1.0 if style == "ghost" else 2.0, cap=Qt.PenCapStyle.FlatCap)
+    if style in _DASHES:
+        pen.setDashPattern([2, 1])
     painter.setPen(pen)
     middle = round(place.center().y())
     painter.drawLine(QPointF(place.left(), middle), QPointF(place.right(), middle))

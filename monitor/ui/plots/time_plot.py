@@ -68,7 +68,7 @@ class TimePlot(TimeCanvas):
                 )
             if trace.name in self._overlaid:
                 time, values = self._overlaid[trace.name]
-                draw_curve(painter, self.x_of(time), self.y_of(values * trace.scale), trace.colour, "ghost")
+                draw_curve(painter, self.x_of(time), self.y_of(values * trace.scale), trace.colour, "overlaid")
         for trace in reversed(shown):
             time, values = self._points[trace.name]
             draw_curve(painter, self.x_of(time), self.y_of(values * trace.scale), trace.colour, trace.style)

@@ -1,0 +1,1 @@
+"""The alert banner, list, evidence and tones."""

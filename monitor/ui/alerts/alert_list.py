@@ -1,0 +1,144 @@
+"""The alert list: what is active, with consequences folded under their cause, and the history of the whole run."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor
+from PyQt6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QSplitter, QTabBar, QTreeWidget, QTreeWidgetItem
+
+from monitor.alerts.board import Row
+from monitor.alerts.events import Alert
+from monitor.contracts import LEVELS
+from monitor.ui import theme
+from monitor.ui.alerts.evidence import Evidence
+from monitor.ui.alerts.wording import level_text, name_of, state_of
+from monitor.ui.panel import Panel
+from monitor.ui.plots.axes import time_text
+from monitor.ui.session import Session
+from monitor.ui.widgets import box, styled_font, tooltip
+
+MOST_ROWS = 300  # of the history; the filters reach the rest
+
+_LEVEL_FILTERS = ("All levels", "Advisory up", "Caution up", "Warnings")
+
+
+class AlertItem(QTreeWidgetItem):
+    def __init__(self, alert: Alert, state: str, count: int = 1) -> None:
+        repeats = f" ×{count}" if count > 1 else ""
+        super().__init__([level_text(alert.level), name_of(alert) + repeats, time_text(alert.time_s), state])
+        self.alert = alert
+        colours, quiet = theme.current(), state not in ("new", "standing")
+        self.setForeground(0, theme.faded(colours.levels[alert.level], 0.7 if quiet else 1.0))
+        self.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setToolTip(1, tooltip(f"{name_of(alert)}\n{alert.message}"))
+        for column in (1, 2, 3):
+            if quiet or (column > 1 and state != "new"):
+                self.setForeground(column, QColor(colours.muted))
+
+
+class AlertsPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.heading = self.tabs = QTabBar()
+        self.tabs.setDrawBase(False)
+        self.tabs.setExpanding(False)
+        for name, about in (
+            ("Active", "What stands, and what ended without being acknowledged"),
+            ("History", "Every alert and silent event of the run"),
+        ):
+            self.tabs.setTabToolTip(self.tabs.addTab(name), about)
+        self.search, self.least_level = QLineEdit(), QComboBox()
+        self.search.setPlaceholderText("Filter the history")
+        self.search.setClearButtonEnabled(True)
+        self.least_level.addItems(_LEVEL_FILTERS)
+        self.tree = QTreeWidget()
+        self.tree.setColumnCount(4)
+        self.tree.setHeaderHidden(True)
+        self.tree.setIndentation(10)
+        self.tree.setUniformRowHeights(True)
+        self.tree.setMinimumHeight(50)
+        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if header := self.tree.header():
+            header.setStretchLastSection(False)
+            header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+            header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        self.evidence = Evidence(session)
+        splitter = QSplitter(Qt.Orientation.Vertical)
+        splitter.addWidget(self.tree)
+        splitter.addWidget(self.evidence)
+        splitter.setSizes([260, 740])
+        splitter.setChildrenCollapsible(False)
+        filters = box("row", self.search, self.least_level)
+        filters.setContentsMargins(8, 0, 8, 0)
+        self.setLayout(box("column", filters, splitter, spacing=2))
+        self._listed: object = None
+        self._items: list[AlertItem] = []
+        self._collapsed: set[str] = set()
+        for signal in (self.tabs.currentChanged, self.search.textChanged, self.least_level.currentIndexChanged):
+            signal.connect(session.touch)
+        self.tree.itemClicked.connect(self._choose)
+        self.tree.itemActivated.connect(self._choose)
+
+    def refresh(self) -> None:
+        session, now_s = self.session, self.session.now_s
+        active = session.board.active(now_s)
+        in_history = self.tabs.currentIndex() == 1
+        states = [(row.latest, state_of(row, now_s), row.count) for row in active]
+        listed = (
+            in_history and (len(session.history.events), self.search.text(), self.least_level.currentIndex()),
+            states,
+        )
+        if listed != self._listed:
+            self._listed = listed
+            self.tabs.setTabText(0, f"Active {len(active) or ''}".strip())
+            # A filter must never hide an active alert, so only the history has them.
+            self.search.setVisible(in_history)
+            self.least_level.setVisible(in_history)
+            self._list(self._history_items() if in_history else self._active_items(active))
+        alert = session.selected_alert or (session.occurrence(active[0]) if active else None)
+        self.evidence.show_alert(alert, session.row_of(alert) if alert else None)
+        self.tree.setCurrentItem(next((item for item in self._items if item.alert == session.selected_alert), None))
+
+    def _list(self, items: list[AlertItem]) -> None:
+        self._collapsed = {item.text(1) for item in self._items if item.childCount() and not item.isExpanded()}
+        bar = self.tree.verticalScrollBar()
+        scrolled = bar.value() if bar else 0
+        self.tree.clear()
+        self._items = items
+        self.tree.addTopLevelItems(item for item in items if item.parent() is None)
+        for item in items:
+            item.setExpanded(item.text(1) not in self._collapsed)
+        if not items:
+            empty = QTreeWidgetItem(self.tree, ["None"])
+            empty.setFlags(Qt.ItemFlag.NoItemFlags)
+        if bar:
+            bar.setValue(scrolled)
+
+    def _active_items(self, rows: list[Row]) -> list[AlertItem]:
+        session, now_s = self.session, self.session.now_s
+        items = {row: AlertItem(session.occurrence(row), state_of(row, now_s), row.count) for row in rows}
+        causes = {row: session.board.root_cause(row, now_s) for row in rows}
+        for row, item in items.items():
+            if not row.acknowledged and row.standing:
+                item.setFont(1, styled_font(self.font(), bold=True))
+            cause = causes[row]
+            for _ in rows:  # up to the root, but never round a circle
+                cause = causes[cause] or cause if cause else None
+            if cause and not causes[cause]:
+                items[cause].addChild(item)
+        return list(items.values())
+
+    def _history_items(self) -> list[AlertItem]:
+        words, least = self.search.text().lower().split(), self.least_level.currentIndex()
+        now_s = self.session.now_s
+        items: list[AlertItem] = []
+        for alert in reversed(self.session.alerts):
+            text = f"{alert.kind} {name_of(alert)} {alert.message}".lower()
+            if LEVELS.index(alert.level) >= least and all(word in text for word in words):
+                ended = alert.end_s is not None and alert.end_s <= now_s
+                items.append(AlertItem(alert, "later" if alert.time_s > now_s else "ended" if ended else "standing"))
+                if len(items) == MOST_ROWS:
+                    break
+        return items
+
+    def _choose(self, item: QTreeWidgetItem) -> None:
+        if isinstance(item, AlertItem):
+            self.session.select_alert(item.alert)

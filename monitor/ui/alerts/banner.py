@@ -1,0 +1,151 @@
+"""The strip across the top of every view: master warning and caution, the most urgent alert, and the mode."""
+
+import math
+import time
+
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter
+
+from monitor.alerts.board import Row, acknowledge
+from monitor.contracts import Level
+from monitor.ui import theme
+from monitor.ui.alerts.tones import Tones
+from monitor.ui.alerts.wording import level_text, name_of
+from monitor.ui.panel import Panel
+from monitor.ui.session import Session
+from monitor.ui.widgets import Canvas, ElidedLabel, PlainLabel, box, button, styled_font, tooltip
+
+_FLASH_PERIOD_S = 1.0
+_MEANINGS: dict[Level, str] = {
+    "warning": "Warning: act now. It flashes until acknowledged.",
+    "caution": "Caution: know now, and perhaps act later. It flashes until acknowledged.",
+    "advisory": "Advisory: for your awareness.",
+}
+
+
+def speed_text(speed: float) -> str:
+    return f"{speed:g}×" if math.isfinite(speed) else "Max"
+
+
+class Lamp(Canvas):
+    """Dark with nothing standing, outlined while something stands, and filled while it calls."""
+
+    def __init__(self, level: Level) -> None:
+        super().__init__()
+        self.level = level
+        self.count, self.filled = 0, False
+        self.setFont(styled_font(self.font(), bold=True))
+        self.setFixedSize(self.fontMetrics().horizontalAdvance(f"{level_text(level).upper()} 9") + 16, 34)
+        self.setToolTip(tooltip(_MEANINGS[level]))
+
+    def light(self, count: int, filled: bool) -> None:
+        if (count, filled) != (self.count, self.filled):
+            self.count, self.filled = count, filled
+            self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        colours = theme.current()
+        colour = colours.levels[self.level]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QColor(colour if self.count else colours.border))
+        painter.setBrush(theme.faded(colour, 1.0 if self.filled else 0.12 if self.count else 0.0))
+        painter.drawRoundedRect(self.rect().toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+        painter.setPen(
+            QColor(colours.panel if self.filled else colour) if self.count else theme.faded(colours.muted, 0.55)
+        )
+        text = f"{level_text(self.level).upper()} {self.count or ''}".strip()
+        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
+
+
+class Banner(Panel):
+    alert_clicked = pyqtSignal()
+
+    def __init__(self, session: Session, tones: Tones) -> None:
+        super().__init__(session)
+        self._tones = tones
+        self._active: list[Row] = []  # as last drawn: only these can be acknowledged
+        self._calling: list[Row] = []
+        self._top: Row | None = None
+        self.lamps = {level: Lamp(level) for level in _MEANINGS}
+        self.headline, self.detail = ElidedLabel(bold=True, scale=1.1), ElidedLabel(muted=True)
+        self.acknowledge_button = button(
+            "Acknowledge", self.acknowledge, "Stop the flash and the tone (A). It clears nothing."
+        )
+        self.mode, self.sound = PlainLabel(bold=True), PlainLabel(muted=True)
+        for label in (self.mode, self.sound):
+            label.setAlignment(Qt.AlignmentFlag.AlignRight)
+            label.setFixedWidth(self.mode.fontMetrics().horizontalAdvance("LOOKING BACK") + 8)
+        row = box(
+            "row",
+            *self.lamps.values(),
+            self.acknowledge_button,
+            box("column", self.mode, self.sound, spacing=0),
+            margin=6,
+        )
+        row.insertSpacing(len(self.lamps), 4)
+        row.insertLayout(len(self.lamps) + 1, box("column", self.headline, self.detail, spacing=0), 1)
+        self.setLayout(row)
+        self.setFixedHeight(row.sizeHint().height())
+
+    def refresh(self) -> None:
+        session = self.session
+        board, now_s = session.board, session.now_s
+        self._active, self._calling = board.active(now_s), board.calling(now_s)
+        standing = [row for row in self._active if row.standing and not row.shelved(now_s) and row.key.level != "event"]
+        # Within the most urgent level, what has not been acknowledged comes first, and a cause before its consequence.
+        peers = [row for row in standing if row.key.level == standing[0].key.level]
+        self._top = top = min(
+            peers, key=lambda row: (row.acknowledged, bool(board.root_cause(row, now_s))), default=None
+        )
+        others = [row for row in standing if row is not top]
+        if top:
+            self.headline.setText(top.latest.message or name_of(top.key))
+            self.headline.set_colour(theme.current().levels[top.key.level])
+            self.detail.setText("   ".join(row.latest.message for row in others[:3]) or top.entry.action)
+        else:
+            shelved = sum(row.shelved(now_s) for row in self._active)
+            self.headline.setText("No standing alert" if len(session.history) else "Waiting for the first sample")
+            self.headline.set_colour(theme.current().muted)
+            self.detail.setText(f"{shelved} shelved" if shelved else session.info.title)
+        self.acknowledge_button.setEnabled(any(not row.acknowledged for row in self._active))
+        self.mode.setText(self._mode())
+        self.pulse()
+
+    def pulse(self) -> None:
+        """Every frame, since the flash and the tone go on while the run is paused or dead."""
+        session, tones = self.session, self._tones
+        flown_here = session.runner is not None and session.now_s >= session.history.end_s
+        calling = self._calling if flown_here or session.playing else []
+        dark = time.monotonic() % _FLASH_PERIOD_S > 0.65 * _FLASH_PERIOD_S
+        for level, lamp in self.lamps.items():
+            count = sum(row.standing and row.key.level == level for row in self._active)
+            unacknowledged = [row for row in self._calling if row.key.level == level]
+            lamp.light(count, bool(unacknowledged) and not (dark and calling))
+        tones.sound(calling[0].key.level if calling else None, [(row.key, row.raised_s) for row in calling])
+        sound = "No sound" if tones.unavailable else "Muted" if tones.muted else "Sound on"
+        if sound != self.sound.text():
+            self.sound.setText(sound)
+            self.sound.setToolTip(tooltip(tones.unavailable or "M mutes and unmutes the tones."))
+
+    def acknowledge(self) -> None:
+        if keys := [row.key for row in self._active if not row.acknowledged]:
+            self.session.act(acknowledge(keys, self.session.now_s))
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if self._top:
+            self.session.select_alert(self.session.occurrence(self._top))
+            self.alert_clicked.emit()
+
+    def _mode(self) -> str:
+        session = self.session
+        if not session.running:
+            return f"REPLAY {speed_text(session.speed)}" if session.playing else "ENDED" if session.runner else "REPLAY"
+        if session.stalled:
+            return "STALLED"
+        if session.steerable and session.paused:
+            return "PAUSED"
+        if not session.following:
+            return "LOOKING BACK"
+        if session.history.end_s < 0:
+            return "TRAINING"
+        return "LIVE" if session.real_time else f"LIVE {speed_text(session.speed)}"

@@ -1,0 +1,117 @@
+"""One alert in full: what happened, the evidence, what to do, and what the operator can do about the alert."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QFormLayout, QLineEdit, QScrollArea, QSpinBox, QWidget
+
+from monitor.alerts.board import Row, acknowledge, shelve, unshelve
+from monitor.alerts.catalogue import entry_for
+from monitor.alerts.events import Alert
+from monitor.errors import InputError
+from monitor.ui import theme
+from monitor.ui.alerts.wording import level_text, name_of, story_of
+from monitor.ui.plots.axes import time_text
+from monitor.ui.session import Session
+from monitor.ui.widgets import PlainLabel, box, button, fill_with_panel_colour
+
+
+class Evidence(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._alert: Alert | None = None
+        self._row: Row | None = None
+        self._shown: object = ()
+        self._scroll = QScrollArea()
+        self._scroll.setWidgetResizable(True)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setMinimumHeight(50)
+        self._acknowledge = button("Acknowledge", self._acknowledge_it, "Acknowledge only this alert")
+        self._shelve = button("Shelve…", self.shelve_it, "Silence it for a while, with a reason. Warnings cannot be.")
+        self._plot = button("Plot signals", self._plot_it, "Plot the signals that show it best")
+        buttons = box("row", self._acknowledge, self._shelve, self._plot, None)
+        buttons.setContentsMargins(8, 0, 8, 6)
+        self.setLayout(box("column", self._scroll, buttons, spacing=4))
+
+    def show_alert(self, alert: Alert | None, row: Row | None) -> None:
+        """`row` is the alert as it was known at the board's instant, if it was by then."""
+        now_s = self._session.now_s
+        story = story_of(row, now_s) if row else f"Raised at {time_text(alert.time_s, 2)}." if alert else ""
+        self._alert, self._row = alert, row
+        if (shown := (alert, row and row.latest, story)) == self._shown:
+            return
+        self._shown = shown
+        page = QWidget()
+        fill_with_panel_colour(page)
+        labels = self._labels(alert, row, story) if alert else [PlainLabel("Nothing to show evidence for.", muted=True)]
+        for label in labels:
+            label.setMinimumWidth(1)
+            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        page.setLayout(column := box("column", *labels, None, spacing=4))
+        column.setContentsMargins(8, 4, 8, 0)
+        self._scroll.setWidget(page)
+        current = row if row in self._session.board.active(now_s) else None
+        self._acknowledge.setEnabled(bool(current and not current.acknowledged))
+        self._shelve.setEnabled(bool(current and current.key.level in ("caution", "advisory")))
+        self._shelve.setText("Unshelve" if row and row.shelved(now_s) else "Shelve…")
+        self._plot.setEnabled(bool(alert and any(map(self._session.history.has, alert.channels))))
+
+    def shelve_it(self) -> "ShelveDialog | None":
+        session, row = self._session, self._row
+        if row and row.shelved(session.now_s):
+            session.act(unshelve(row.key, session.now_s))
+        elif row:
+            dialog = ShelveDialog(self, session, row)
+            dialog.open()
+            return dialog
+        return None
+
+    def _labels(self, alert: Alert, row: Row | None, story: str) -> list[PlainLabel]:
+        known = row.latest if row else alert
+        title = PlainLabel(f"{level_text(alert.level)}  {name_of(alert)}", bold=True, wrap=True)
+        title.set_colour(theme.current().levels[alert.level])
+        labels = [title, PlainLabel(known.message, wrap=True)]
+        if action := entry_for(alert.kind, alert.level).action:
+            labels.append(PlainLabel(action, bold=True, wrap=True))
+        if known.facts:
+            labels.append(PlainLabel("\n".join(f"{name}: {value}" for name, value in known.facts.items()), wrap=True))
+        if known.message != alert.message:
+            story += f" Later revised to: {alert.message}"
+        return [*labels, PlainLabel(story, muted=True, wrap=True)]
+
+    def _acknowledge_it(self) -> None:
+        if self._row:
+            self._session.act(acknowledge([self._row.key], self._session.now_s))
+
+    def _plot_it(self) -> None:
+        if self._alert:
+            self._session.plot_requested.emit(list(self._alert.channels))
+
+
+class ShelveDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session, row: Row) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Shelve an alert")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session, self._key = session, row.key
+        self.reason, self.minutes = QLineEdit(), QSpinBox()
+        self.reason.setMaxLength(200)
+        self.minutes.setRange(1, 12 * 60)
+        self.minutes.setValue(5)
+        self.minutes.setSuffix(" min of flight time")
+        self.problem = PlainLabel("It stays in the list, silent, and calls again when the time is up.", muted=True)
+        form = QFormLayout()
+        form.addRow("Reason", self.reason)
+        form.addRow("For", self.minutes)
+        confirm = button("Shelve", self.accept)
+        confirm.setDefault(True)
+        buttons = box("row", None, button("Cancel", self.reject), confirm)
+        self.setLayout(box("column", PlainLabel(name_of(row.key), bold=True), form, self.problem, buttons, margin=12))
+
+    def accept(self) -> None:
+        try:
+            self._session.act(shelve(self._key, self.reason.text(), 60.0 * self.minutes.value(), self._session.now_s))
+        except InputError as error:
+            self.problem.setText(str(error))
+            self.problem.set_colour(theme.current().text)
+        else:
+            super().accept()

@@ -1,0 +1,69 @@
+"""The two tones: three quick high pulses for a warning, and one falling chime for a caution."""
+
+import math
+import time
+import wave
+from collections.abc import Callable, Collection, Hashable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PyQt6.QtCore import QObject, QTemporaryDir, QUrl
+
+from monitor.contracts import Level
+
+_RATE_HZ = 44100
+
+
+class Tone(NamedTuple):
+    pitches_hz: tuple[float, ...]
+    note_s: float
+    repeat_s: float
+
+
+TONES: dict[Level, Tone] = {"warning": Tone((988, 988, 988), 0.14, 2.0), "caution": Tone((660, 523), 0.3, 10.0)}
+
+
+def write_tone(tone: Tone, path: Path) -> None:
+    time_s = np.arange(int(tone.note_s * _RATE_HZ)) / _RATE_HZ
+    loudness = np.minimum(time_s / 0.005, 1) * (1 - time_s / tone.note_s) ** 2  # no click at either end
+    samples = np.concatenate([loudness * np.sin(2 * np.pi * pitch * time_s) for pitch in tone.pitches_hz])
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, _RATE_HZ, 0, "NONE", ""))
+        file.writeframes((samples * 20000).astype("<i2").tobytes())
+
+
+class Tones(QObject):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.muted = False
+        self.unavailable = ""  # why nothing can be heard here
+        self.players: dict[Level, Callable[[], None]] = {}
+        self._sounded: Collection[Hashable] = ()
+        self._sounded_at = -math.inf
+
+    def load(self) -> None:
+        """Once the window is up, since Qt's audio libraries are slow to load and often missing."""
+        try:
+            from PyQt6.QtMultimedia import QMediaDevices, QSoundEffect
+        except ImportError as error:
+            self.unavailable = f"Qt's audio cannot be loaded: {error}"
+            return
+        if not QMediaDevices.audioOutputs():
+            self.unavailable = "This computer has no audio output."
+            return
+        self._folder = QTemporaryDir()
+        for level, tone in TONES.items():
+            write_tone(tone, path := Path(self._folder.filePath(f"{level}.wav")))
+            effect = QSoundEffect(self)
+            effect.setSource(QUrl.fromLocalFile(str(path)))
+            self.players[level] = effect.play
+
+    def sound(self, level: Level | None, calling: Collection[Hashable]) -> None:
+        """Call it every frame. An alert that has not sounded yet does so at once; the tone then repeats."""
+        fresh, self._sounded = not set(calling) <= set(self._sounded), calling
+        if level in self.players and not self.muted:
+            assert level
+            if fresh or time.monotonic() - self._sounded_at >= TONES[level].repeat_s:
+                self._sounded_at = time.monotonic()
+                self.players[level]()

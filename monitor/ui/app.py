@@ -1,0 +1,65 @@
+"""Open the window and run it until it closes."""
+
+import gc
+import signal
+import sys
+import traceback
+from types import TracebackType
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QApplication
+
+from monitor.errors import InputError
+from monitor.jobs import Job
+from monitor.runner import describe_error
+from monitor.ui.shell.window import Window
+
+# Each time that numpy or Qt lets go of the GIL, the GUI thread waits this long for a busy worker to hand it back.
+SWITCH_INTERVAL_S = 0.0002
+
+_SOUND_AFTER_MS = 500
+_SETTLED_AFTER_MS = 5000
+
+
+def launch(job: Job | None) -> None:
+    """None opens the start page. If `job` itself is bad input, the window closes and this raises its InputError."""
+    application = QApplication.instance() or QApplication(["wingsight"])
+    application.setApplicationName("Wingsight")
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    window = Window()
+    refusals: list[Exception] = []
+
+    def refuse(failed: Job, error: Exception) -> None:
+        if failed is job and isinstance(error, InputError):
+            refusals.append(error)
+            window.close()
+
+    window.opening_failed.connect(refuse)
+    report_errors_in(window)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, lambda: application.exit()))
+    window.show()
+    application.processEvents()  # paint before the worker's imports compete for the interpreter
+    window.open(job)
+    QTimer.singleShot(_SOUND_AFTER_MS, window.tones.load)
+    # A full collection would walk the libraries' half a million objects, and stop the frames for a tenth of a second.
+    QTimer.singleShot(_SETTLED_AFTER_MS, gc.freeze)
+    application.exec()
+    window.close()
+    if refusals:
+        raise refusals[0]
+
+
+def report_errors_in(window: Window) -> None:
+    """Without this, an exception in a slot would abort the process. One that comes every frame is told once."""
+    told: set[str] = set()
+
+    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        text = describe_error(error) if isinstance(error, Exception) else kind.__name__
+        if text not in told:
+            told.add(text)
+            if not isinstance(error, InputError):
+                traceback.print_exception(kind, error, trace)
+            QTimer.singleShot(0, lambda: window.tell(text))
+
+    sys.excepthook = report

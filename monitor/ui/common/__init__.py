@@ -1,0 +1,19 @@
+"""The panels that every kind of run has."""
+
+from monitor.signals import RunInfo
+from monitor.ui.alerts.alert_list import AlertsPanel
+from monitor.ui.common.channels import ChannelsPanel
+from monitor.ui.common.outcome import FiguresPanel, OutcomePanel, SettingsPanel
+from monitor.ui.panel import CHANNELS, SUMMARY, PanelSpec
+
+
+def panels(info: RunInfo) -> list[PanelSpec]:
+    return [
+        PanelSpec(
+            "Alerts", AlertsPanel, place="right", weight=1.2, help="Click one to move every panel to its instant."
+        ),
+        PanelSpec("Channels", ChannelsPanel, CHANNELS, help="Tick any channel to plot it. Each unit gets a plot."),
+        PanelSpec("Outcome", OutcomePanel, SUMMARY, help="The verdict, what it rests on, and the operator's log."),
+        PanelSpec("Figures", FiguresPanel, SUMMARY, "right", help="What was measured over the whole run."),
+        PanelSpec("Settings", SettingsPanel, SUMMARY, "right", help="With a second flight, differences come first."),
+    ]

@@ -1,0 +1,64 @@
+"""The situation display of a flight, and the operator's two levers on a simulated one."""
+
+from PyQt6.QtWidgets import QDialog, QWidget
+
+from monitor.settings import convert
+from monitor.ui.flight.attitude import AttitudeIndicator
+from monitor.ui.flight.health import HealthDisplay
+from monitor.ui.panel import Panel
+from monitor.ui.session import Session
+from monitor.ui.settings_form import SettingsDialog
+from monitor.ui.widgets import ElidedLabel, box, button
+
+
+class SituationPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._attitude, self._health = AttitudeIndicator(session), HealthDisplay(session)
+        self._state = ElidedLabel(muted=True)
+        self._inject = button("Inject fault…", self._ask_for_fault, "Fail a surface or the engine now (F)")
+        self._freeze = button("Freeze", self._toggle, "Freeze or resume the controller's learning (Z)")
+        column = box("column", self._health, None, self._state, box("row", self._inject, self._freeze), margin=8)
+        column.insertWidget(0, self._attitude, 20)
+        self.setLayout(column)
+
+    def refresh(self) -> None:
+        session = self.session
+        self._attitude.update()
+        self._health.refresh()
+        learning = {1.0: "learning", 0.0: "learning frozen"}.get(float(session.sample.get("learning", -1)))
+        self._state.setText(", ".join(filter(None, (session.phase, learning))).capitalize())
+        self._freeze.setText("Freeze learning" if is_learning(session) else "Resume learning")
+        for lever in (self._inject, self._freeze):
+            lever.setVisible(takes_flight_commands(session))
+
+    def _ask_for_fault(self) -> None:
+        ask_for_fault(self, self.session)
+
+    def _toggle(self) -> None:
+        toggle_learning(self.session)
+
+
+def takes_flight_commands(session: Session) -> bool:
+    return session.running and session.info.kind == "flight"
+
+
+def is_learning(session: Session) -> bool:
+    """Now, wherever the cursor is, and even if no sample has been flown since the last command."""
+    return session.switched_on("learning", bool(session.info.scenario.get("controller", {}).get("learning", True)))
+
+
+def toggle_learning(session: Session) -> None:
+    session.send("learning", {"on": not is_learning(session)})
+
+
+def ask_for_fault(parent: QWidget, session: Session) -> QDialog:
+    from monitor.sources.flight.settings import Fault  # the running flight has loaded its package
+
+    def inject(table: dict[str, object]) -> None:
+        convert(table, Fault, "Fault")
+        session.send("inject-fault", table)
+
+    dialog = SettingsDialog(parent, "Inject a fault", Fault(), "Inject", inject, left_out=("time_s",))
+    dialog.open()
+    return dialog

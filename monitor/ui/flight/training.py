@@ -1,0 +1,55 @@
+"""The Training view: an agent's model of the aircraft and its weights, converging."""
+
+from collections.abc import Callable
+
+from monitor.signals import Policy, RunInfo
+from monitor.ui import theme
+from monitor.ui.plots.stack import PlotStack
+from monitor.ui.plots.time_plot import TimePlot, Trace
+from monitor.ui.session import Session
+
+_MOST_WEIGHTS = 80
+
+_MATRICES = {
+    "F": (
+        "State matrix F",
+        "How a change of each state carries over to the next sample, as the agent has identified it.",
+    ),
+    "G": ("Control matrix G", "How a change of each surface moves each state by the next sample."),
+}
+
+
+def learning_policies(info: RunInfo) -> list[Policy]:
+    return [policy for policy in info.policies if info.channel(f"{policy.name}.F")][:2]
+
+
+def training_panel(policy: Policy) -> Callable[[Session], PlotStack]:
+    return lambda session: PlotStack(session, [plot for plot in _plots(session, policy) if plot.traces])
+
+
+def _plots(session: Session, policy: Policy) -> list[TimePlot]:
+    rate, colours = policy.features[0], theme.current()
+    tracking = [
+        Trace(f"{rate.name}_deg_s", "measured", theme.colour(rate.name)),
+        Trace(f"{rate.name}_ref_deg_s", "wanted", colours.text, "reference"),
+    ]
+    plots = [TimePlot(session, rate.title, rate.unit, tracking, least_span=1)]
+    for symbol, (title, about) in _MATRICES.items():
+        if channel := session.info.channel(f"{policy.name}.{symbol}"):
+            # A line has the colour of the state that it predicts, and each colour is named once.
+            states = [part.partition(" from ")[0] for part in channel.parts]
+            traces = [
+                Trace(name, channel.parts[index] if states.index(state) == index else "", theme.colour(state), "thin")
+                for index, (name, state) in enumerate(zip(channel.element_names, states, strict=False))
+            ]
+            limits = (-1.5, 2.0) if symbol == "F" else (-0.5, 0.5)  # the first guesses are wild
+            plots.append(TimePlot(session, title, "per sample", traces, limits=limits, help=about))
+    weights, first = [], 0
+    for number, layer in enumerate(policy.layers):
+        colour = colours.signals[number % len(colours.signals)]
+        for index in range(first, first + layer.size):
+            label = f"layer {number + 1}, first of {layer.size}" if index == first else ""
+            weights.append(Trace(f"{policy.column('weights')}[{index}]", label, colour, "thin"))
+        first += layer.size
+    about = "Every weight of the actor, the network that gives the command."
+    return [*plots, TimePlot(session, "Actor's weights", "no unit", weights[:_MOST_WEIGHTS], help=about)]

@@ -1,0 +1,79 @@
+"""Everything that the window shows of one session: the banner, the views and the time controls."""
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QStackedWidget, QWidget
+
+from monitor.ui.alerts.banner import Banner
+from monitor.ui.alerts.tones import Tones
+from monitor.ui.panel import CHANNELS, MONITOR, SUMMARY, VIEW_ORDER
+from monitor.ui.session import Session
+from monitor.ui.shell.demo import Captions, Guide
+from monitor.ui.shell.notices import Notices
+from monitor.ui.shell.transport import Transport
+from monitor.ui.shell.workspace import Workspace
+from monitor.ui.views import panels_for
+from monitor.ui.widgets import box
+
+
+class Console(QWidget):
+    view_changed = pyqtSignal()
+
+    def __init__(self, session: Session, tones: Tones, guide: Guide | None = None) -> None:
+        super().__init__()
+        self.session, self._info = session, session.info
+        self._specs = panels_for(session.info)
+        named = dict.fromkeys(spec.view for spec in self._specs)
+        self.views = sorted(named, key=lambda view: VIEW_ORDER.get(view, 0))
+        self.view = MONITOR
+        self._workspaces: dict[str, Workspace] = {}
+        self._stack = QStackedWidget()
+        self.banner, self.notices, self.transport = Banner(session, tones), Notices(session), Transport(session)
+        self.captions = Captions(session, guide) if guide else None
+        top = box("column", self.banner, self.notices, *([self.captions] if self.captions else []), spacing=0)
+        column = box("column", top, self.transport, spacing=5)
+        column.insertWidget(1, self._stack, 1)
+        self.setLayout(column)
+        self.banner.alert_clicked.connect(self._show_monitor)
+        self.notices.details_wanted.connect(self._show_summary)
+        session.plot_requested.connect(self._plot)
+
+    @property
+    def outdated(self) -> bool:
+        """A source can gain channels as it runs, and the panels were chosen for those that it had."""
+        info, ours = self.session.info, self._info
+        return info is not ours and (len(info.channels), info.policies) != (len(ours.channels), ours.policies)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self._workspaces[self.view]
+
+    def show_view(self, view: str) -> None:
+        view = view if view in self.views else MONITOR
+        if view not in self._workspaces:
+            self._workspaces[view] = Workspace(self.session, view, [spec for spec in self._specs if spec.view == view])
+            self._stack.addWidget(self._workspaces[view])
+        self.view = view
+        self._stack.setCurrentWidget(self.workspace)
+        self.view_changed.emit()
+
+    def save_layouts(self) -> None:
+        for workspace in self._workspaces.values():
+            workspace.save_layout()
+
+    def tick(self, elapsed_s: float) -> None:
+        self.session.tick(elapsed_s)
+        self.banner.pulse()
+        self.notices.pulse()
+        if self.captions:
+            self.captions.pulse(elapsed_s)
+
+    def _show_monitor(self) -> None:
+        self.show_view(MONITOR)
+
+    def _show_summary(self) -> None:
+        self.show_view(SUMMARY)
+
+    def _plot(self, names: list[str]) -> None:
+        self.session.plotted = names
+        self.session.touch()
+        self.show_view(CHANNELS)

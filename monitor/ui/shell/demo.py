@@ -1,0 +1,124 @@
+"""The demo's guide. Its captions follow the alerts that were really raised, and it sets the pace between them."""
+
+import math
+from typing import NamedTuple
+
+from monitor.ui import theme
+from monitor.ui.panel import Panel
+from monitor.ui.session import Session
+from monitor.ui.widgets import PlainLabel, box
+
+READING_S = 6.5  # of wall time that a caption stays, at least
+
+
+class Chapter(NamedTuple):
+    name: str
+    speed: float
+    caption: str
+
+
+CHAPTERS = (
+    Chapter(
+        "Fly",
+        10.0,
+        "A controller that has just taught itself to fly follows a mission, and goes on learning. "
+        "The measured roll rate sits on the wanted one.",
+    ),
+    Chapter(
+        "Fail",
+        1.0,
+        "The simulator has just cut the {subject} to {truth:.0f} % of its effect. The monitor is not told, "
+        "and nothing can show until the next roll.",
+    ),
+    Chapter(
+        "Detect",
+        1.0,
+        "The aircraft answered less than it should, and the monitor has named the {subject} from measurements alone. "
+        "Press A to acknowledge.",
+    ),
+    Chapter(
+        "Adapt",
+        4.0,
+        "The controller is raising its gain: see the slopes spread and the command grow. "
+        "The grey trace is its twin, with learning frozen.",
+    ),
+    Chapter(
+        "Recover",
+        4.0,
+        "Tracking is back, while the frozen twin still lags. The fault stays up: adapting is not repairing. "
+        "Click an alert to see its evidence.",
+    ),
+)
+FLY, FAIL, DETECT, ADAPT, RECOVER = range(len(CHAPTERS))
+
+_NOT_ADAPTING = "The controller is not making up for the fault. If you froze its learning, press Z to resume it."
+
+
+class Guide:
+    """Outlives the panel, which a change of theme rebuilds."""
+
+    def __init__(self, session: Session) -> None:
+        self.chapter = FLY
+        self.caption = CHAPTERS[FLY].caption
+        self._session = session
+        self._shown_s = 0.0
+        self._speed: float | None = session.speed  # as the guide last left it; None once the operator has changed it
+
+    def advance(self, elapsed_s: float) -> None:
+        session = self._session
+        standing = {row.key.kind: row for row in session.board.active(session.now_s) if row.standing}
+        subject, truth = self._injected()
+        reached = FAIL if truth < 1 else FLY
+        if "fault" in standing:
+            subject = standing["fault"].key.subject
+            reached = (
+                RECOVER
+                if "adapted" in standing
+                else ADAPT
+                if standing.keys() & {"adapting", "not-adapting"}
+                else DETECT
+            )
+        self._shown_s += elapsed_s
+        # Only an explanation may wait for the reader; the failure and its detection are told as they happen.
+        if reached < self.chapter or (reached > self.chapter and (self._shown_s >= READING_S or self.chapter < DETECT)):
+            self.chapter, self._shown_s = min(reached, self.chapter + 1) if session.running else reached, 0.0
+        self.caption = CHAPTERS[self.chapter].caption.format(subject=subject, truth=truth * 100)
+        if self.chapter == ADAPT and "not-adapting" in standing:
+            self.caption = _NOT_ADAPTING
+        if session.speed != self._speed:
+            self._speed = None
+        elif session.running and session.history.end_s >= 0 and self._speed != CHAPTERS[self.chapter].speed:
+            self._speed = CHAPTERS[self.chapter].speed
+            session.set_speed(self._speed)
+
+    def _injected(self) -> tuple[str, float]:
+        """The caption may say what the simulator did. The detectors never see it."""
+        session = self._session
+        sample = session.sample if session.now_s == session.cursor_s else session.history.at(session.now_s)
+        shares = {
+            name.removeprefix("truth.").removesuffix("_remaining"): float(value)
+            for name, value in sample.items()
+            if name.startswith("truth.") and name.endswith("_remaining") and math.isfinite(value)
+        }
+        return min(shares.items(), key=lambda share: share[1], default=("", 1.0))
+
+
+class Captions(Panel):
+    def __init__(self, session: Session, guide: Guide) -> None:
+        super().__init__(session)
+        self._guide = guide
+        self._steps = [PlainLabel(f"{number} {chapter.name}", bold=True) for number, chapter in enumerate(CHAPTERS, 1)]
+        self.caption = PlainLabel(wrap=True, scale=1.1)
+        self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
+        row = box("row", *self._steps, spacing=14)
+        row.setContentsMargins(10, 0, 10, 3)
+        row.addSpacing(8)
+        row.addWidget(self.caption, 1)
+        self.setLayout(row)
+
+    def pulse(self, elapsed_s: float) -> None:
+        guide, colours = self._guide, theme.current()
+        guide.advance(elapsed_s)
+        self.caption.setText(guide.caption)
+        for number, step in enumerate(self._steps):
+            step.set_colour(colours.accent if number == guide.chapter else colours.muted)

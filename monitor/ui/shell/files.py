@@ -1,0 +1,78 @@
+"""The menu commands that ask for a file or for settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from monitor.history import History
+from monitor.jobs import ReplayJob
+from monitor.runner import describe_error
+from monitor.scenario import scenario_from
+from monitor.sources.logs import LogOptions
+from monitor.ui.background import Background
+from monitor.ui.shell.console import Console
+from monitor.ui.shell.images import ask_to_save_image, ask_where_to_save
+from monitor.ui.shell.loading import ask_for_files
+from monitor.ui.shell.start_page import ask_for_settings
+
+if TYPE_CHECKING:
+    from monitor.ui.shell.window import Window
+
+_EXPORTS = {".csv": "CSV", ".parquet": "Parquet", ".mcap": "MCAP", ".acmi": "Tacview ACMI", ".npz": "NumPy"}
+
+
+def open_with_baseline(window: Window) -> None:
+    for log in ask_for_files(window, "The log to judge"):
+        if healthy := ask_for_files(window, "Logs of the same aircraft when it was healthy", several=True):
+            window.open(ReplayJob(log, options=LogOptions(baselines=tuple(healthy))))
+
+
+def compare(window: Window) -> None:
+    for path in ask_for_files(window, "The flight to overlay"):
+        window.compare_with(path)
+
+
+def export_run(console: Console) -> None:
+    from monitor.export import export
+
+    _write(console, "Export", _EXPORTS, export)
+
+
+def report_run(console: Console) -> None:
+    from monitor.report import write_report
+
+    _write(console, "Write a report", {".html": "HTML debrief"}, write_report)
+
+
+def save_view(console: Console) -> None:
+    console.session.tell(ask_to_save_image(console))
+
+
+def has_scenario(window: Window) -> bool:
+    return bool(window.session and window.session.info.kind in ("flight", "combat"))
+
+
+def run_again(window: Window) -> None:
+    if console := window.console:
+        info = console.session.info
+        Background(console).run(
+            lambda progress: scenario_from(info.scenario, info.title),
+            lambda scenario: ask_for_settings(window, scenario, window.open),
+            lambda error: window.tell(describe_error(error)),
+        )
+
+
+def _write(console: Console, title: str, kinds: dict[str, str], write: Callable[[History, Path], object]) -> None:
+    session, history = console.session, console.session.history
+    if path := ask_where_to_save(console, title, history.path.stem if history.path else "run", kinds):
+        if history.path and path.exists() and path.samefile(history.path):
+            session.tell(f"{path} is the file that is open. Choose another name.")
+            return
+        session.tell(f"Writing {path}…")
+        Background(session).run(
+            lambda progress: write(history, path),
+            lambda _: session.tell(f"Wrote {path}."),
+            lambda error: session.tell(describe_error(error)),
+        )

@@ -1,0 +1,164 @@
+"""The start page: the built-in scenarios, and the recordings in the user's data folder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from PyQt6.QtCore import QLocale, Qt, pyqtSignal
+from PyQt6.QtWidgets import QCheckBox, QHeaderView, QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
+
+from monitor.contracts import Progress
+from monitor.errors import InputError
+from monitor.jobs import LiveJob, ReplayJob, scenario_job
+from monitor.paths import recordings_folder
+from monitor.recording import SUFFIX
+from monitor.runner import describe_error
+from monitor.scenario import DEMO, LoadedScenario, built_in_scenarios, load_scenario, scenario_from
+from monitor.settings import read_toml
+from monitor.ui.background import Background
+from monitor.ui.settings_form import SettingsDialog
+from monitor.ui.shell.preferences import preferences
+from monitor.ui.widgets import ElidedLabel, PlainLabel, box, button, fill_with_panel_colour, tooltip
+
+MOST_LISTED = 500
+_MOST_RECENT = 10
+
+
+class Listed(NamedTuple):
+    modified: float
+    size: int
+    path: Path
+
+
+def remember(path: Path) -> None:
+    """A file from outside the data folder is listed too, for a while."""
+    recent = dict.fromkeys([str(path.resolve()), *preferences().value("recent", [], list)])
+    preferences().setValue("recent", list(recent)[:_MOST_RECENT])
+
+
+def list_recordings(recent: list[str]) -> list[Listed]:
+    """Newest first."""
+
+    def found() -> Iterator[Listed]:
+        for path in {*recordings_folder().resolve().glob(f"*{SUFFIX}"), *map(Path, recent)}:
+            with suppress(OSError):
+                status = path.stat()
+                yield Listed(status.st_mtime, status.st_size, path)
+
+    return sorted(found(), reverse=True)
+
+
+def size_text(size: int) -> str:
+    return QLocale.c().formattedDataSize(size, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
+
+
+class StartPage(QWidget):
+    job_chosen = pyqtSignal(object, bool)  # and whether to watch its training
+    browse_wanted = pyqtSignal()
+
+    def __init__(self, problem: str = "") -> None:
+        super().__init__()
+        self.problem = PlainLabel(problem, bold=True, wrap=True)
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.problem.setVisible(bool(problem))
+        self.watch_training = QCheckBox("Watch the training first")
+        self.watch_training.setToolTip(
+            tooltip("A flight's agents first learn from random weights, which otherwise takes a moment.")
+        )
+        demo = button("Play the demo", lambda: self.job_chosen.emit(scenario_job(DEMO, demo=True), False))
+        demo.setDefault(True)
+        self.recordings = QTreeWidget()
+        self.recordings.setHeaderLabels(["Name", "Saved", "Size"])
+        self.recordings.setRootIsDecorated(False)
+        self.recordings.setUniformRowHeights(True)
+        self.recordings.itemActivated.connect(self._replay)
+        if header := self.recordings.header():
+            header.setStretchLastSection(False)
+            header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+            header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.folder = ElidedLabel(muted=True)
+        scenarios = QWidget()
+        fill_with_panel_colour(scenarios)
+        scenarios.setLayout(box("column", *map(self._card, built_in_scenarios().items()), None, margin=14, spacing=16))
+        scroll = QScrollArea()
+        scroll.setWidgetResizable(True)
+        scroll.setWidget(scenarios)
+        browse = button("Open a recording or log…", self.browse_wanted.emit)
+        left = box(
+            "column", box("row", PlainLabel("Scenarios", bold=True, scale=1.2), None, self.watch_training, demo), scroll
+        )
+        left.addWidget(
+            PlainLabel("Every run is recorded. Drop a scenario, recording or log anywhere to open it.", muted=True)
+        )
+        right = box(
+            "column",
+            box("row", PlainLabel("Recordings", bold=True, scale=1.2), None, browse),
+            self.recordings,
+            self.folder,
+        )
+        halves = box("row", spacing=24)
+        halves.addLayout(left, 1)
+        halves.addLayout(right, 1)
+        motto = PlainLabel("What is the controller doing, why, and should you still trust it?", muted=True, scale=1.2)
+        heading = box("column", PlainLabel("Wingsight", bold=True, scale=2.4), motto, spacing=2)
+        self.setLayout(box("column", heading, self.problem, halves, margin=36, spacing=20))
+        self._loading = Background(self)
+        recent = preferences().value("recent", [], list)
+        Background(self).run(lambda progress: list_recordings(recent), self._list, self._fail)
+
+    def edit_scenario(self, name: str) -> None:
+        def load(progress: Progress) -> LoadedScenario:
+            return load_scenario(name)
+
+        self._loading.run(load, lambda scenario: ask_for_settings(self, scenario, self._start), self._fail)
+
+    def _start(self, job: LiveJob) -> None:
+        self.job_chosen.emit(job, self.watch_training.isChecked())
+
+    def _card(self, scenario: tuple[str, Path]) -> QWidget:
+        name, path = scenario
+        try:
+            description = str(read_toml(path).get("description", ""))
+        except InputError as error:
+            description = str(error)
+        run = button("Run", lambda: self._start(scenario_job(name)))
+        run.setObjectName(f"run {name}")
+        row = box("row", button("Settings…", lambda: self.edit_scenario(name), "Change its settings, then run it"), run)
+        row.insertLayout(
+            0, box("column", PlainLabel(name, bold=True), PlainLabel(description, muted=True, wrap=True), spacing=2), 1
+        )
+        card = QWidget()
+        card.setLayout(row)
+        return card
+
+    def _list(self, recordings: list[Listed]) -> None:
+        for modified, size, path in recordings[:MOST_LISTED]:
+            saved = datetime.fromtimestamp(modified).strftime("%Y-%m-%d %H:%M")
+            item = QTreeWidgetItem(self.recordings, [path.name, saved, size_text(size)])
+            item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setToolTip(0, tooltip(str(path)))
+            item.setData(0, Qt.ItemDataRole.UserRole, path)
+        if not recordings:
+            QTreeWidgetItem(self.recordings, ["None yet"]).setFlags(Qt.ItemFlag.NoItemFlags)
+        own = [each.size for each in recordings if each.path.parent == recordings_folder().resolve()]
+        self.folder.setText(f"{size_text(sum(own))} in {recordings_folder()}. Wingsight never deletes a recording.")
+
+    def _replay(self, item: QTreeWidgetItem) -> None:
+        self.job_chosen.emit(ReplayJob(item.data(0, Qt.ItemDataRole.UserRole)), False)
+
+    def _fail(self, error: Exception) -> None:
+        self.problem.setText(describe_error(error))
+        self.problem.show()
+
+
+def ask_for_settings(parent: QWidget, scenario: LoadedScenario, start: Callable[[LiveJob], object]) -> SettingsDialog:
+    def run(table: dict[str, object]) -> None:
+        changed = scenario_from({**table, "kind": scenario.kind}, scenario.title)
+        start(LiveJob(changed.title, lambda progress: changed.open()))
+
+    title = f"Settings of {scenario.title}"
+    dialog = SettingsDialog(parent, title, scenario.settings, "Run", run, left_out=("kind", "description"))
+    dialog.open()
+    return dialog

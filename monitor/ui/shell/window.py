@@ -1,0 +1,230 @@
+"""The main window. It shows one page at a time, and its one timer drives every frame."""
+
+import time
+from pathlib import Path
+
+from PyQt6.QtCore import QByteArray, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PyQt6.QtWidgets import QMainWindow, QMessageBox, QTabBar, QWidget
+
+from monitor.errors import InputError
+from monitor.history import History
+from monitor.jobs import Job, LiveJob, ReplayJob, scenario_job
+from monitor.runner import Runner, describe_error
+from monitor.sources.logs import LogOptions
+from monitor.ui import theme
+from monitor.ui.alerts.tones import Tones
+from monitor.ui.panel import MONITOR, TRAINING
+from monitor.ui.session import Overlay, Session
+from monitor.ui.shell.console import Console
+from monitor.ui.shell.demo import Guide
+from monitor.ui.shell.live_run import LiveRun
+from monitor.ui.shell.loading import SCENARIO_SUFFIX, ask_for_files, load
+from monitor.ui.shell.menus import Menus
+from monitor.ui.shell.preferences import preferences
+from monitor.ui.shell.start_page import StartPage, remember
+from monitor.ui.shell.waiting_page import WaitingPage
+from monitor.ui.widgets import menu_text, show_message
+
+FRAME_MS = 30
+CLOSING_S = 2.0  # how long a worker gets to close its recording
+
+
+class Window(QMainWindow):
+    opening_failed = pyqtSignal(object, object)  # the job and its error
+
+    def __init__(self) -> None:
+        super().__init__()
+        theme.apply(str(preferences().value("theme", "dark")))
+        self.console: Console | None = None
+        self.run: LiveRun | None = None
+        self.tones = Tones(self)
+        self._job: Job | None = None
+        self._guide: Guide | None = None
+        self._first_view = MONITOR
+        self._stopping: list[Runner] = []
+        self._view_tabs = QTabBar()
+        self._view_tabs.setDrawBase(False)
+        self._view_tabs.setUsesScrollButtons(False)
+        self._view_tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._view_tabs.tabBarClicked.connect(self.show_view)
+        self.menus = Menus(self, self._view_tabs)
+        self.setAcceptDrops(True)
+        self.resize(1366, 768)
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self._frame_at = time.monotonic()
+        self.timer = QTimer(self)
+        self.timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self.timer.timeout.connect(self.frame)
+        self.timer.start(FRAME_MS)
+
+    @property
+    def session(self) -> Session | None:
+        return self.console.session if self.console else None
+
+    def open(self, job: Job | None, watch_training: bool = False) -> None:
+        """None is the start page. A run that is going ends first, and its recording is kept."""
+        if not self._may_leave():
+            return
+        self._leave()
+        self._job = job
+        if job is None:
+            self._show_start_page()
+        elif isinstance(job, LiveJob):
+            self._show(WaitingPage(f"Starting {job.title}", lambda: self.open(None)), job.title)
+            self.run = LiveRun(job, watch_training)
+            self._first_view = TRAINING if watch_training else MONITOR
+        else:
+            self._show(page := WaitingPage(f"Reading {job.path.name}", lambda: self.open(None)), job.path.name)
+            load(page, job.path, job.options, lambda history: self._replay(history, job), self._fail, page.set_fraction)
+
+    def open_files(self, paths: list[Path]) -> None:
+        """A scenario runs; of two recordings or logs, the second is overlaid."""
+        if paths and paths[0].suffix.lower() == SCENARIO_SUFFIX:
+            self.open(scenario_job(str(paths[0])))
+        elif paths:
+            self.open(ReplayJob(*paths[:1], other=next(iter(paths[1:]), None)))
+
+    def browse(self) -> None:
+        self.open_files(ask_for_files(self, "Open", scenarios=True))
+
+    def compare_with(self, path: Path, options: LogOptions | None = None) -> None:
+        if session := self.session:
+
+            def overlay(history: History) -> None:
+                session.set_overlay(Overlay(history))
+                session.tell("")
+
+            session.tell(f"Reading {path.name}…")
+            load(self, path, options, overlay, lambda error: session.tell(describe_error(error) if error else ""))
+
+    def show_view(self, number: int) -> None:
+        if self.console and 0 <= number < len(self.console.views):
+            self.console.show_view(self.console.views[number])
+
+    def set_theme(self, name: str) -> None:
+        preferences().setValue("theme", name)
+        theme.apply(name)
+        if self.console:
+            self._show_session(self.console.session, self.console.view)
+        elif isinstance(self.centralWidget(), StartPage):
+            self._show_start_page()
+
+    def tell(self, text: str) -> None:
+        self.session.tell(text) if self.session else show_message(self, "Wingsight", text)
+
+    def frame(self) -> None:
+        now = time.monotonic()
+        elapsed_s, self._frame_at = now - self._frame_at, now
+        if run := self.run:
+            run.poll(elapsed_s)
+            if run.session and run.ready and not self.console:
+                self._guide = Guide(run.session) if run.job.demo else None
+                self._adopt(run.session, self._first_view)
+            elif run.ended and not run.session:
+                self._fail(run.error)
+        if self.console and self.console.outdated:
+            self._show_session(self.console.session, self.console.view)
+        if self.console:
+            self.console.tick(elapsed_s)
+        elif isinstance(page := self.centralWidget(), WaitingPage):
+            if self.run:
+                page.set_fraction(self.run.runner.opening_fraction)
+            page.pulse()
+        self.menus.refresh()
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        if event and event.spontaneous() and not self._may_leave():
+            event.ignore()
+            return
+        self.timer.stop()
+        self._leave()
+        self._show(QWidget(), "")
+        preferences().setValue("geometry", self.saveGeometry())
+        deadline = time.monotonic() + CLOSING_S
+        for runner in self._stopping:
+            runner.stop(max(deadline - time.monotonic(), 0))
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and _dropped(event):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event:
+            self.open_files(_dropped(event))
+
+    def _may_leave(self) -> bool:
+        """A simulation can be flown again, but a real stream that nobody listens to is lost."""
+        if not (self.session and self.session.running and self.session.real_time):
+            return True
+        answer = QMessageBox.question(
+            self, "Stop monitoring?", "Data that arrive from now on will not be watched or recorded."
+        )
+        return answer == QMessageBox.StandardButton.Yes
+
+    def _leave(self) -> None:
+        self._stopping = [runner for runner in self._stopping if runner.alive]
+        if self.run:
+            self.run.runner.stop(wait_s=0)
+            self._stopping.append(self.run.runner)
+        self.run = self._guide = None
+
+    def _fail(self, error: Exception | None) -> None:
+        self._leave()
+        self._show_start_page(describe_error(error) if error else "")
+        if error:
+            self.opening_failed.emit(self._job, error)
+
+    def _replay(self, history: History, job: ReplayJob) -> None:
+        try:
+            session = Session(history)
+        except InputError as error:
+            self._fail(error)
+            return
+        remember(job.path)
+        self._adopt(session, MONITOR)
+        if job.other:
+            self.compare_with(job.other, job.options)
+
+    def _adopt(self, session: Session, view: str) -> None:
+        session.job_requested.connect(self.open, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._show_session(session, view)
+
+    def _show_session(self, session: Session, view: str) -> None:
+        console = Console(session, self.tones, self._guide)
+        path = session.history.path
+        self._show(console, path.name if path and not session.runner else session.info.title)
+        for name in console.views:
+            self._view_tabs.addTab(menu_text(name))
+        self.menus.fit_corner()
+        console.view_changed.connect(self._mark_view)
+        if layout := self.layout():
+            console.show()
+            layout.activate()  # so that the first view shares out its real size
+        console.show_view(view)
+        session.touch()
+
+    def _show_start_page(self, problem: str = "") -> None:
+        page = StartPage(problem)
+        page.job_chosen.connect(self.open)
+        page.browse_wanted.connect(self.browse)
+        self._show(page, "")
+
+    def _show(self, page: QWidget, title: str) -> None:
+        if self.console:
+            self.console.save_layouts()
+        while self._view_tabs.count():
+            self._view_tabs.removeTab(0)
+        self.console = page if isinstance(page, Console) else None
+        self.setCentralWidget(page)  # which deletes the page before it
+        self.setWindowTitle(f"{title} – Wingsight" if title else "Wingsight")
+
+    def _mark_view(self) -> None:
+        if self.console:
+            self._view_tabs.setCurrentIndex(self.console.views.index(self.console.view))
+
+
+def _dropped(event: QDropEvent) -> list[Path]:
+    urls = data.urls() if (data := event.mimeData()) else []
+    return [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]
