@@ -69,8 +69,9 @@ def as_recorded(track: Track, rows: Rows, piece: Rows) -> Explained:
 
 def within_pieces(track: Track, pieces: Rows, rows: Rows, piece: Rows, method: Method = explain_policy) -> Explained:
     """As the thesis does it: each piece with the weights at its centre, against up to 200 of its own samples."""
-    background, owner = spread_rows(pieces, BACKGROUND_ROWS)
-    windows = np.stack([np.searchsorted(owner, piece, side) for side in ("left", "right")], axis=1)
+    used, index = np.unique(piece, return_inverse=True)
+    background, owner = spread_rows(pieces[used], BACKGROUND_ROWS)
+    windows = np.stack((np.searchsorted(owner, index), np.searchsorted(owner, index, "right")), axis=1)
     centres = pieces.sum(axis=1)[piece] // 2
     return recomputed(track, rows, piece, centres, track.inputs[background], windows, method)
 

@@ -85,10 +85,8 @@ def linear_law(study: Study, output: int, span: Span = (-np.inf, np.inf)) -> Law
     """Equations 20 to 23 of the thesis. Each segment counts by its samples within `span`."""
     track = study.track
     start, stop = track.rows_within(span)
-    pieces = study.segments(output)
-    if from_windows := not np.diff(pieces.bounds.clip(start, stop)).any():
-        pieces = study.windows
-    counts = np.diff(pieces.bounds.clip(start, stop))[:, 0].astype(np.float64)
+    pieces = study.pieces_for(output, start, stop)
+    counts, from_windows = pieces.rows_between(start, stop), pieces is not study.segments(output)
     each, _, variance, unexplained = (part[:, output] for part in pieces.slopes)
     scale = feature_scale(track.policy)
     if stop > start:  # a segment may reach beyond the span, to where a feature that is still here does move

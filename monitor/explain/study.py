@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.explain.explained import Explained, affordable, as_recorded, can_recompute, within_pieces
+from monitor.explain.explained import Explained, Method, affordable, as_recorded, can_recompute, within_pieces
 from monitor.explain.network import feature_scale, weights_feeding
 from monitor.explain.segment_settings import SegmentSettings
 from monitor.explain.segments import coverage, find_segments, merge_segments
+from monitor.explain.shapley import explain_policy
 from monitor.explain.slopes import Slopes, Tie, find_ties, fit_slopes, least_movement, with_ties_joined
 from monitor.explain.track import Rows, Track, spread_rows, thinned
 from monitor.signals import Floats
@@ -30,9 +31,18 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.bounds)
 
-    @property
-    def lengths(self) -> Floats:
-        return np.diff(self.bounds)[:, 0].astype(np.float64)
+    def rows_between(self, start: int, stop: int) -> Floats:
+        """How many of these rows each has."""
+        return np.diff(self.bounds.clip(start, stop))[:, 0].astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Verification:
+    """One output at some samples, four ways."""
+
+    explained: Explained
+    outputs: dict[str, Floats]  # "actual", "constant weight" where the run holds the network, "SHAP" and "linear"
+    errors: dict[str, float]  # the largest differences between them, as shares of the actual output's range
 
 
 class Study:
@@ -74,15 +84,46 @@ class Study:
         starts = np.arange(0, len(self.track), WINDOW_ROWS)
         return self._explain(np.stack((starts, np.minimum(starts + WINDOW_ROWS, len(self.track))), axis=1))
 
-    def linear_output(self, output: int) -> Floats:
-        """What each segment's slopes give for its explained samples.
+    def pieces_for(self, output: int, start: int, stop: int) -> Pieces:
+        """The segments or, if none has any of these rows, the windows."""
+        segments = self.segments(output)
+        return segments if segments.rows_between(start, stop).any() else self.windows
+
+    def explain_between(
+        self, pieces: Pieces, start: int, stop: int, limit: int, method: Method = explain_policy
+    ) -> Explained:
+        """About `limit` of the samples from `start` to `stop` that lie in `pieces`, each as its piece explains it."""
+        inside = pieces.bounds.clip(start, stop)
+        everyone, owners = spread_rows(inside, stop - start)
+        chosen = thinned(len(everyone), affordable(self.track, limit))
+        if pieces.explained.rolling:
+            return as_recorded(self.track, everyone[chosen], owners[chosen])
+        return within_pieces(self.track, pieces.bounds, everyone[chosen], owners[chosen], method)
+
+    def verify(self, pieces: Pieces, explained: Explained, output: int) -> Verification:
+        actual, network = self.track.outputs[explained.rows, output], explained.network[:, output]
+        total, linear = explained.total[:, output], self._linear_output(pieces, explained, output)
+        outputs = {"actual": actual, "constant weight": network, "SHAP": total, "linear": linear}
+        differences = {"shap": total - network, "linear": linear - network, "actual": actual - network}
+        if explained.rolling:  # each sample had its own weights, so `network` is the actual output
+            del outputs["constant weight"], differences["actual"]
+        errors = {name: self.share_of_range(difference, output) for name, difference in differences.items()}
+        return Verification(explained, outputs, errors if len(explained) else {})
+
+    def share_of_range(self, differences: Floats, output: int) -> float:
+        """The largest of them, over the range of the output. NaN where that never moves."""
+        if not len(differences):
+            return np.nan
+        return float(np.abs(differences).max() / (np.ptp(self.track.outputs[:, output]) or np.nan))
+
+    def _linear_output(self, pieces: Pieces, explained: Explained, output: int) -> Floats:
+        """What their pieces' slopes give for some samples.
 
         Slopes alone (equation 20) where the network gives zero for zero. Otherwise they need the offset of equation 18.
         """
-        segments, policy = self.segments(output), self.track.policy
-        explained, piece = segments.explained, segments.explained.piece
-        slopes = segments.slopes.slope[piece, output]
-        offset = explained.base[:, output] + segments.slopes.intercept[piece, output].sum(axis=1)
+        policy, piece = self.track.policy, explained.piece
+        slopes = pieces.slopes.slope[piece, output]
+        offset = explained.base[:, output] + pieces.slopes.intercept[piece, output].sum(axis=1)
         if not (explained.rolling or any(policy.output_offset) or any(layer.bias for layer in policy.layers)):
             offset[~np.isnan(slopes).any(axis=1)] = 0.0
         return np.asarray(offset + np.nansum(slopes * explained.moves, axis=1))

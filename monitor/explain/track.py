@@ -112,6 +112,12 @@ def read_track(history: History, policy: Policy, span: Span, with_weights: bool 
     )
 
 
+def read_inputs(history: History, policy: Policy, span: Span) -> Floats:
+    """The finite inputs of a stretch, to serve as a background."""
+    inputs = history.read([policy.column("input")], *span)[policy.column("input")].reshape(-1, len(policy.features))
+    return np.asarray(inputs[np.isfinite(inputs).all(axis=1)])
+
+
 def spread_rows(pieces: Rows, most: int | Rows) -> tuple[Rows, Rows]:
     """Up to `most` rows of each piece (start, stop), in order, and the piece of each.
 

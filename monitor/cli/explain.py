@@ -1,0 +1,80 @@
+"""`wingsight explain`: segments, slopes and the linear law of a recorded run."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import options
+from monitor.errors import InputError
+from monitor.explain.segment_settings import SegmentSettings
+
+_DEFAULTS = SegmentSettings()
+_Seconds = tuple[float, float] | None
+
+
+def explain(
+    recording: Annotated[Path, typer.Argument(metavar="RECORDING", help="A recording, or a log with --policy.")],
+    start_s: Annotated[float | None, typer.Option("--from", metavar="SECONDS", help="Default: after training.")] = None,
+    end_s: Annotated[float | None, typer.Option("--to", metavar="SECONDS", help="Default: the end.")] = None,
+    epsilon: Annotated[
+        float, typer.Option(min=0, max=1, help="How far a weight may move in a segment, as a share of their range.")
+    ] = _DEFAULTS.epsilon,
+    min_length: Annotated[
+        int, typer.Option("--s-min", min=0, max=2**31, metavar="N", help="A segment has more samples than this.")
+    ] = _DEFAULTS.min_length,
+    max_length: Annotated[
+        int | None, typer.Option("--s-max", min=1, max=2**31, metavar="N", help="It ends once it has more than this.")
+    ] = None,
+    causal: Annotated[bool, typer.Option("--causal", help="Find the segments as a live run would.")] = False,
+    per_output: Annotated[bool, typer.Option("--per-output", help="Heed only each output's own weights.")] = False,
+    merge: Annotated[bool, typer.Option("--merge", help="Join neighbouring segments whose slopes agree.")] = False,
+    before: Annotated[_Seconds, typer.Option(metavar="START END", help="A stretch to compare with --after.")] = None,
+    after: Annotated[_Seconds, typer.Option(metavar="START END", help="A stretch to compare with --before.")] = None,
+    deepshap: Annotated[bool, typer.Option("--deepshap", help="Say how far DeepSHAP is from exact.")] = False,
+    fly: Annotated[bool, typer.Option("--fly", help="Fly the law on the same mission.")] = False,
+    map_file: options.MapFile = None,
+    policy: options.PolicyFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give a recording's segments, slopes and linear law."""
+    if any(math.isnan(value) for value in (epsilon, start_s or 0, end_s or 0, *(before or ()), *(after or ()))):
+        raise InputError("nan is not a number that --epsilon, --from, --to, --before or --after can take.")
+    if (before is None) != (after is None):
+        raise InputError("Give --before and --after together.")
+    if max_length is not None and max_length < min_length:
+        raise InputError(f"No segment can be found with --s-max {max_length} below --s-min {min_length}.")
+    if not recording.exists():
+        raise InputError(f"{recording} does not exist.")
+
+    from monitor.cli.terminal import print_json, progress_bar, say
+    from monitor.explain.overview import overview, overview_lines
+    from monitor.explain.wording import span_text
+    from monitor.jobs import load_history
+
+    with progress_bar(f"Explaining {recording.name}") as progress:
+        history = load_history(
+            recording, options.log_options(None, map_file, policy, None), lambda done: progress(done / 2)
+        )
+        run = (history.start_s, history.end_s)
+        last_s = run[1] if end_s is None else min(end_s, run[1])
+        first_s = max((0.0 if last_s > 0 else run[0]) if start_s is None else start_s, run[0])
+        if first_s >= last_s:
+            raise InputError(f"There is nothing to explain in that range: the run goes from {span_text(run)}.")
+        result = overview(
+            history,
+            (first_s, last_s),
+            SegmentSettings(epsilon, min_length, max_length, causal, per_output, merge),
+            spans_to_compare=(before, after) if before and after else None,
+            deepshap=deepshap,
+            fly=fly,
+            progress=lambda done: progress((1 + done) / 2),
+        )
+    if as_json:
+        print_json(result)
+    else:
+        say("\n".join(overview_lines(result)))
+
+
+COMMANDS = [explain]

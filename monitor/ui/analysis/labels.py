@@ -1,0 +1,20 @@
+"""How the analysis plots name their axes."""
+
+from monitor.signals import Channel
+
+NOTHING_HERE = "No sample in this range has SHAP values."
+
+
+def with_unit(text: str, unit: str) -> str:
+    return f"{text} ({unit})" if unit else text
+
+
+def shap_label(output: Channel) -> str:
+    return with_unit(f"SHAP value, {output.name}", output.unit)
+
+
+def feature_label(feature: Channel, rolling: bool, short: bool = False) -> str:
+    """Against a rolling background, it is a feature's change that has a SHAP value."""
+    if short:
+        return with_unit(f"Δ{feature.name}" if rolling else feature.name, feature.unit)
+    return with_unit(f"{feature.title}, less its rolling mean" if rolling else feature.title, feature.unit)

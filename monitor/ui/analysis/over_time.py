@@ -1,0 +1,165 @@
+"""The four analysis plots against time: slopes, weights, the RL-SHAP diagram and verification."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QLineF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPen
+
+from monitor.explain.wording import amount, figure
+from monitor.signals import Channel, Floats
+from monitor.ui import theme
+from monitor.ui.analysis.colours import Shades, ramp, shaded
+from monitor.ui.analysis.dots import extent
+from monitor.ui.analysis.labels import with_unit
+from monitor.ui.analysis.series_plot import Series, SeriesPlot, broken
+from monitor.ui.analysis.summary import by_importance
+from monitor.ui.plots.curves import Style
+from monitor.ui.session import Session
+
+if TYPE_CHECKING:
+    from monitor.ui.analysis.results import Results
+
+_MOST_FEATURES = 8
+
+
+class SlopesPlot(SeriesPlot):
+    def present(self, results: Results) -> str | None:
+        policy, outline, ties = results.request.policy, results.outline, results.focus.law.ties
+        names = [feature.name for feature in policy.features]
+        colours = theme.colours(names)
+        for leader, follower, _ in ties:
+            names[leader] += f" + {names[follower]}"
+        followers = {tie.follower for tie in ties}
+        shown = sorted(
+            [index for index in by_importance(results, len(names)) if index not in followers][:_MOST_FEATURES]
+        )
+        self.series = [Series(outline.slope_time, outline.slopes[:, index], colours[index]) for index in shown]
+        output, units = (
+            policy.outputs[results.request.output],
+            sorted({each.unit or "unit" for each in policy.features}),
+        )
+        unit = f"{output.unit or 'output'} per {' or '.join(units) if len(units) <= 2 else 'unit of input'}"
+        curved = f" No line fits {outline.poor_fits:.0%} of them." if outline.poor_fits >= 0.01 else ""
+        self.title.show_items(f"Slopes of {output.name} ({unit}). A gap: not observable.{curved}")
+        self.key.show_items(*(item for index in shown for item in ([colours[index]], names[index])))
+        return "No slope is observable yet: the inputs have not moved." if np.isnan(outline.slopes).all() else None
+
+
+class WeightsPlot(SeriesPlot):
+    smooth = False
+
+    def present(self, results: Results) -> str | None:
+        if results.close_up.weights is None:
+            return "This policy's weights are fixed, and are not in the run."
+        (time, weights), outline, colours = results.close_up.weights, results.outline, theme.current().signals
+        self.series = [
+            Series(time, line, colours[index % len(colours)], "thin") for index, line in enumerate(weights.T)
+        ]
+        policy = results.request.policy
+        size = sum(layer.size for layer in policy.layers)
+        count = f"{weights.shape[1]} of the {size} weights" if weights.shape[1] < size else f"The {size} weights"
+        self.title.show_items(f"{count} of the {policy.name} network (no unit)")
+        self.key.show_items(
+            f"Segments cover {outline.coverage:.1%} of the samples. Each uses the weights at its dashed line."
+        )
+        return None
+
+    def draw_segments(self, painter: QPainter) -> None:
+        super().draw_segments(painter)
+        if self.outline is not None:
+            area, places = self.area, self.x_of(self.outline.centres)
+            places = places[(places > area.left()) & (places < area.right())]
+            painter.setPen(QPen(QColor(theme.current().muted), 0, Qt.PenStyle.DashLine))
+            for x in places.round().tolist() if len(places) < area.width() / 8 else ():
+                painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+
+
+class VerificationPlot(SeriesPlot):
+    def present(self, results: Results) -> str | None:
+        verification, colours = results.close_up.verification, theme.current()
+        explained, errors = verification.explained, verification.errors
+        looks: dict[str, tuple[str, Style]] = {
+            "constant weight": (colours.signals[0], "solid"),
+            "SHAP": (colours.signals[1], "thin"),
+            "linear": (colours.signals[2], "reference"),
+        }
+        looks = {name: look for name, look in looks.items() if name in verification.outputs}
+        self.series = [Series(*results.close_up.actual, colours.text, "thin")] + [
+            Series(*broken(explained.time, verification.outputs[name], np.diff(explained.piece)), *look)
+            for name, look in looks.items()
+        ]
+        self.key.show_items(
+            [colours.text], "actual", *(item for name, look in looks.items() for item in ([look[0]], name))
+        )
+        output = results.request.policy.outputs[results.request.output]
+        words = {"shap": "SHAP", "linear": "linear", "actual": "actual"}
+        shares = ", ".join(f"{words[name]} {share:.2%}" for name, share in errors.items() if np.isfinite(share))
+        reference = "actual" if explained.rolling else "constant weight"
+        found = f". Largest difference from {reference}, over the range: {shares}" if shares else ""
+        self.title.show_items(with_unit(output.title, output.unit) + found)
+        return None
+
+
+class RlShapPlot(SeriesPlot):
+    """A row for the output and for each input, each on a scale of its own."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.rows: list[tuple[Channel, Floats, Shades]] = []
+        self._time, self._joined = np.empty(0), np.empty(0, bool)
+        self.key.hide()
+
+    def present(self, results: Results) -> str | None:
+        policy, output, trace = results.request.policy, results.request.output, results.close_up.trace
+        values, channel = trace.values[:, output], policy.outputs[output]
+        most = float(np.abs(values).max(initial=0.0))
+        plain = Shades(np.zeros(len(trace), np.intp), [theme.current().text])
+        self.rows = [(channel, trace.total[:, output], plain)] + [
+            (policy.features[index], trace.features[:, index], shaded(values[:, index], -most, most))
+            for index in sorted(by_importance(results, _MOST_FEATURES))
+        ]
+        steps = np.diff(trace.time)
+        self._time, self._joined = trace.time, steps <= (4 * np.median(steps) if len(steps) else 0)
+        self.title.show_items(
+            f"SHAP value, {channel.name}: {figure(-most, digits=2)}",
+            ramp(),
+            amount(most, channel, signed=True, digits=2),
+        )
+        return None
+
+    def draw(self, painter: QPainter) -> None:
+        area, colours = self.area, theme.current()
+        self.draw_time_grid(painter)
+        self.draw_segments(painter)
+        x, pitch = self.x_of(self._time).clip(-1e5, 1e5), area.height() / max(len(self.rows), 1)
+        for row, (channel, values, shades) in enumerate(self.rows):
+            top, (low, high) = area.top() + row * pitch, extent(values)
+            painter.setPen(QColor(colours.border))
+            painter.drawLine(QLineF(area.left(), round(top + pitch), area.right(), round(top + pitch)))
+            name = self.fontMetrics().elidedText(channel.name, Qt.TextElideMode.ElideMiddle, int(area.left()) - 4)
+            self.draw_label(painter, top + pitch / 2, name)
+            y = top + pitch - 2 - (values - low) / (high - low) * (pitch - 4)
+            painter.setClipRect(area)
+            for shade, colour in enumerate(shades.colours):
+                starts = np.flatnonzero((shades.index[:-1] == shade) & self._joined)
+                ends = np.stack((starts, starts + 1), axis=1).ravel()
+                painter.setPen(QPen(QColor(colour), 0))
+                for lift in (0, 1):  # two hairlines cost far less than one wide line
+                    painter.drawPath(pg.arrayToQPath(x[ends], y[ends] - lift, connect="pairs", finiteCheck=False))
+            painter.setClipping(False)
+            if len(values):
+                self._draw_scale(
+                    painter, top, f"{figure(values.min(), digits=2)} to {amount(values.max(), channel, digits=2)}"
+                )
+        self.draw_marks(painter)
+
+    def _draw_scale(self, painter: QPainter, top: float, text: str) -> None:
+        metrics, colours = self.fontMetrics(), theme.current()
+        place = QRectF(self.area.left() + 2, top + 1, metrics.horizontalAdvance(text) + 4, metrics.height() - 2)
+        painter.fillRect(place, theme.faded(colours.panel, 0.7))
+        painter.setPen(QColor(colours.muted))
+        painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,0 +1,29 @@
+"""What the Analysis view asks its worker for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from monitor.explain.segment_settings import SegmentSettings
+from monitor.explain.track import Span
+from monitor.signals import Policy
+
+
+@dataclass(frozen=True)
+class Choices:
+    settings: SegmentSettings
+    with_training: bool = False
+    background: Literal["segment", "rolling", "pinned"] = "segment"
+    pinned: Span | None = None
+    deepshap: bool = False
+    before: Span | None = None
+    after: Span | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    policy: Policy
+    output: int
+    choices: Choices
+    scope: Span  # segments and slopes over time are found for all of this
+    focus: Span  # the scatter plots and the law are for this part of it
+    view: Span  # and the plots against time for this

@@ -1,0 +1,190 @@
+"""Everything that the Analysis view draws, worked out off the GUI thread. No Qt here.
+
+Each part is kept while what it depends on stays the same, so panning does not redo the scatter plots, nor a new
+selection the segments.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from monitor.errors import InputError
+from monitor.explain.changes import Comparison, compare
+from monitor.explain.deepshap import deep_shap
+from monitor.explain.explained import Explained, Method, affordable, against, as_recorded, can_recompute, recomputed
+from monitor.explain.law import Law, linear_law
+from monitor.explain.network import weights_feeding
+from monitor.explain.scatter import strongest_partners, swarm_offsets
+from monitor.explain.shapley import explain_policy
+from monitor.explain.slopes import LINEAR_FIT, with_ties_joined
+from monitor.explain.study import Study, Verification
+from monitor.explain.track import Rows, Span, read_inputs, read_track, thinned
+from monitor.explain.wording import span_text
+from monitor.history import History
+from monitor.signals import Floats
+from monitor.ui.analysis.request import Request
+
+Part = TypeVar("Part")
+
+STUDY_SAMPLES = 2500
+_DOTS = 1200
+_DEEPSHAP_DOTS = 150
+_WEIGHT_ROWS, _WEIGHT_LINES = 250, 120
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Of the whole scope."""
+
+    segments: Floats  # (segments, 2): the first and last time of each
+    centres: Floats  # the times whose weights they use
+    groups: Rows  # each segment's number; merged ones share it
+    coverage: float
+    left_out: int
+    recomputed: bool  # otherwise everything comes from the recorded values
+    slope_time: Floats
+    slopes: Floats  # (windows, features), with tied features joined
+    poor_fits: float  # the share of observable slopes that no line fits, and that are left out
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Of the selection."""
+
+    dots: Explained  # against the chosen background
+    by_segment: Explained
+    groups: Rows  # of each sample of `by_segment`; -1 where there is no segment
+    law: Law
+    importance: Floats
+    swarm: Floats  # (samples, features): offsets from -1 to 1
+    partners: Rows  # the feature that each one interacts with most
+    deepshap_difference: float | None
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    """Of the stretch on screen."""
+
+    trace: Explained  # against the chosen background
+    actual: tuple[Floats, Floats]
+    verification: Verification
+    weights: tuple[Floats, Floats] | None
+
+
+@dataclass(frozen=True)
+class Results:
+    request: Request
+    outline: Outline
+    focus: Focus
+    close_up: CloseUp
+    comparison: Comparison | str | None  # or why there is none
+
+
+class Analyst:
+    """One thread at a time uses it."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._kept: dict[Any, tuple[Any, Any]] = {}
+
+    def analyse(self, request: Request) -> Results:
+        policy, output, choices = request.policy, request.output, request.choices
+        track = self._keep("track", (policy, request.scope), lambda: read_track(self._history, policy, request.scope))
+        if not len(track):
+            raise InputError("No sample has SHAP values yet." if not track.left_out else "No sample has SHAP values.")
+        key: tuple[Any, ...] = (policy, request.scope, choices.settings)
+        study = self._keep("study", key, lambda: Study(track, choices.settings, STUDY_SAMPLES))
+        outline = self._keep("outline", (key, output), lambda: _outline(study, output))
+        key += (output, choices.background, choices.pinned)
+        focus = self._keep("focus", (key, request.focus, choices.deepshap), lambda: self._focus(study, request))
+        close_up = self._keep("close-up", (key, request.view), lambda: self._close_up(study, request))
+        comparison = self._keep("comparison", (policy, choices.before, choices.after), lambda: self._compare(request))
+        return Results(request, outline, focus, close_up, comparison)
+
+    def _keep(self, name: str, key: Any, make: Callable[[], Part]) -> Part:
+        if name not in self._kept or self._kept[name][0] != key:
+            self._kept.pop(name, None)  # free the old one first: an hour's track is 150 MB
+            self._kept[name] = (key, make())
+        part: Part = self._kept[name][1]
+        return part
+
+    def _explain(self, study: Study, request: Request, span: Span, limit: int, method: Method) -> Explained:
+        track, choices = study.track, request.choices
+        start, stop = track.rows_within(span)
+        if can_recompute(track) and choices.background == "segment":
+            return study.explain_between(study.pieces_for(request.output, start, stop), start, stop, limit, method)
+        if can_recompute(track) and choices.background == "pinned" and choices.pinned:
+            background = read_inputs(self._history, request.policy, choices.pinned)
+            if not len(background):
+                raise InputError(f"The pinned stretch, {span_text(choices.pinned)}, has no samples.")
+            return against(track, start + thinned(stop - start, affordable(track, limit)), background, method)
+        rows = start + thinned(stop - start, limit)
+        recorded = as_recorded(track, rows, np.zeros_like(rows))
+        if method is explain_policy:
+            return recorded
+        again = recomputed(track, rows, recorded.piece, rows, track.pool, track.windows[rows], method)
+        return replace(recorded, values=again.values, base=again.base)
+
+    def _focus(self, study: Study, request: Request) -> Focus:
+        output, span = request.output, request.focus
+        deep = request.choices.deepshap and can_recompute(study.track)
+        dots = self._explain(study, request, span, _DEEPSHAP_DOTS if deep else _DOTS, explain_policy)
+        start, stop = study.track.rows_within(span)
+        pieces = study.pieces_for(output, start, stop)
+        same = not deep and request.choices.background == "segment" and can_recompute(study.track)
+        by_segment = dots if same else study.explain_between(pieces, start, stop, _DOTS)
+        in_segments = pieces is study.segments(output)
+        groups = study.groups(output)[by_segment.piece] if in_segments else np.full(len(by_segment), -1)
+        difference = None
+        if deep:
+            exact, dots = dots, self._explain(study, request, span, _DEEPSHAP_DOTS, deep_shap)
+            difference = study.share_of_range((dots.values - exact.values)[:, output], output)
+        values = dots.values[:, output]
+        importance = np.abs(values).sum(axis=0) / max(len(values), 1)
+        partners = strongest_partners(dots.moves, values, study.ties)
+        law = linear_law(study, output, span)
+        return Focus(dots, by_segment, groups, law, importance, swarm_offsets(values), partners, difference)
+
+    def _close_up(self, study: Study, request: Request) -> CloseUp:
+        track, output = study.track, request.output
+        start, stop = track.rows_within(request.view)
+        trace = self._explain(study, request, request.view, _DOTS, explain_policy)
+        pieces = study.pieces_for(output, start, stop)
+        same = request.choices.background == "segment" and can_recompute(track)
+        checked = trace if same else study.explain_between(pieces, start, stop, _DOTS)
+        rows = np.union1d(start + thinned(stop - start, _DOTS), checked.rows)
+        weights = None
+        if track.weights is not None:
+            columns = np.arange(track.weights.shape[1])
+            if study.settings.per_output:
+                columns = weights_feeding(track.policy.layers, output)
+            shown = start + thinned(stop - start, _WEIGHT_ROWS)
+            weights = track.time[shown], track.weights[shown][:, columns[thinned(len(columns), _WEIGHT_LINES)]]
+        actual = track.time[rows], track.outputs[rows, output]
+        return CloseUp(trace, actual, study.verify(pieces, checked, output), weights)
+
+    def _compare(self, request: Request) -> Comparison | str | None:
+        before, after = request.choices.before, request.choices.after
+        try:
+            return compare(self._history, request.policy, before, after) if before and after else None
+        except InputError as error:
+            return str(error)
+
+
+def _outline(study: Study, output: int) -> Outline:
+    track, bounds, windows = study.track, study.segments(output).bounds, study.windows
+    slopes, fits = windows.slopes.slope[:, output], windows.slopes.fit[:, output]
+    poor = fits < LINEAR_FIT
+    return Outline(
+        track.time[bounds - (0, 1)],
+        track.time[bounds.sum(axis=1) // 2],
+        study.groups(output),
+        study.coverage(output),
+        track.left_out,
+        can_recompute(track),
+        track.time[windows.bounds.sum(axis=1) // 2],
+        with_ties_joined(np.where(poor, np.nan, slopes), study.ties),
+        poor.sum() / max(np.isfinite(fits).sum(), 1),
+    )
