@@ -12,11 +12,11 @@ from numba.extending import register_jitable
 
 from agents import increments, network
 from agents.idhp import AGENT, act, learn
+from agents.network import UNITS
 from agents.presets import Preset
 from agents.tasks import MISSION, PERIOD_S, PITCH_TRAINING, ROLL_TRAINING
 
 GRAVITY = 9.80665
-UNITS = 10
 MAX_ROLL_RATE, MAX_PITCH_RATE, MAX_CLIMB_ANGLE = math.radians(15.0), math.radians(5.0), 0.26
 HEIGHT_GAIN, HEIGHT_INTEGRAL_GAIN = 0.18, 0.009  # climb rate asked for each metre, and each metre-second, of error
 LEVELLER_GAIN = 0.5
@@ -65,10 +65,8 @@ class Aircraft(NamedTuple):
     speed_gain: float  # throttle for each m/s too slow
 
 
-def initialise(
-    controller: Any, preset: Preset, aircraft: Aircraft, split_actors: bool, random: np.random.Generator
-) -> None:
-    """Fill a CONTROLLER record with untrained agents. With `split_actors` aileron and rudder share no hidden unit."""
+def initialise(controller: Any, preset: Preset, aircraft: Aircraft, random: np.random.Generator) -> None:
+    """Fill a CONTROLLER record with untrained agents."""
     for name in ("aileron", "elevator", "rudder", "throttle"):
         controller[name] = (*getattr(aircraft, name), 0.0)
     controller.trim_alpha, controller.trim_altitude = aircraft.alpha, aircraft.altitude
@@ -80,7 +78,8 @@ def initialise(
     lateral.states, lateral.actor_rate = 4, preset.roll_rate
     longitudinal.cost[0] = 1.0
     lateral.tracked[:], lateral.cost[:] = (0, 2), (1.0, preset.sideslip_cost)
-    lateral_links = np.kron(np.eye(2), np.ones(UNITS)) if split_actors else np.ones((2, UNITS))
+    lateral.look_ahead_s = preset.sideslip_look_ahead_s
+    lateral_links = np.kron(np.eye(2), np.ones(UNITS // 2)) if preset.split_actors else np.ones((2, UNITS))
     for agent, links, surfaces in (
         (longitudinal, np.ones((1, UNITS)), [aircraft.elevator]),
         (lateral, lateral_links, [aircraft.aileron, aircraft.rudder]),
@@ -88,7 +87,7 @@ def initialise(
         agent.actions = len(surfaces)
         agent.limit[: agent.actions] = [(surface.high - surface.low) / 2 for surface in surfaces]
         agent.critic_rate, agent.target_rate = preset.critic_rate, preset.target_rate
-        agent.normaliser = preset.normaliser
+        agent.max_step, agent.guard.max_loop_gain = preset.max_step, preset.max_loop_gain_rad_s * PERIOD_S
         network.initialise(agent.actor, agent.states + agent.actions, links, random)
         network.initialise(agent.critic, agent.states + agent.actions, np.ones((agent.states, UNITS)), random)
         agent["target"] = agent.critic
@@ -105,8 +104,20 @@ def begin(controller: Any, task: int, preset: Preset) -> None:
         agent.has_acted = 0
         agent.deflection[:] = 0.0
         increments.restart(agent.model)
-        agent["trained_actor"], agent["trained_critic"] = agent.actor, agent.critic
-        agent.leak = preset.leak * math.degrees(1.0) ** 2 * PERIOD_S if task == MISSION else 0.0
+        if task == MISSION:
+            _guard(agent, preset)
+    if task == MISSION:
+        controller.longitudinal.guard.retrim_rate = preset.retrim_gain * PERIOD_S**2
+
+
+def _guard(agent: Any, preset: Preset) -> None:
+    """Turn on the safeguards that lean on what training achieved."""
+    guard = agent.guard
+    agent["trained_actor"], agent["trained_critic"] = agent.actor, agent.critic
+    guard.trained, guard.trained_theta[:] = True, agent.model.theta
+    guard.leak = preset.leak * math.degrees(1.0) ** 2 * PERIOD_S
+    guard.least_effect, guard.reverses = preset.least_effect, preset.reverses
+    agent.model.wariness = preset.model_wariness
 
 
 @register_jitable
@@ -138,7 +149,8 @@ def _hold_height(controller: Any, sensed: Any, demand: Any) -> float:
 
 @register_jitable
 def _drive(controller: Any, surface: Any, agent: Any, action: int, excitation: float) -> None:
-    surface.command = min(max(surface.trim + agent.output[action] + excitation, surface.low), surface.high)
+    wanted = surface.trim + agent.retrim + agent.output[action] + excitation
+    surface.command = min(max(wanted, surface.low), surface.high)
     agent.deflection[action] += controller.servo_response * (surface.command - surface.trim - agent.deflection[action])
 
 
@@ -153,6 +165,8 @@ def control(controller: Any, sensed: Any, demand: Any) -> None:
     x[0], x[1], x[2] = sensed.q, sensed.alpha - controller.trim_alpha, sensed.theta - controller.trim_alpha
     x = lateral.state
     x[0], x[1], x[2], x[3] = sensed.p, sensed.r, sensed.beta, controller.bank_scale * sensed.phi
+    slide = GRAVITY / sensed.airspeed * math.sin(sensed.phi) * math.cos(sensed.theta)
+    lateral.drift = slide + sensed.p * sensed.alpha - sensed.r
     learn(longitudinal, controller.learning != 0 and task != ROLL_TRAINING)
     learn(lateral, controller.learning != 0 and task != PITCH_TRAINING)
 

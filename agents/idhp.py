@@ -11,10 +11,11 @@ import numpy as np
 from numba.extending import register_jitable
 
 from agents.increments import MAX_ACTIONS, MAX_STATES, MODEL, identify
-from agents.network import MAX_INPUTS, MAX_OUTPUTS, NETWORK, blend, descend, forward
+from agents.network import MAX_INPUTS, MAX_OUTPUTS, NETWORK, UNITS, blend, descend, forward
+from agents.safeguards import GUARD, boost, protect
 
 DISCOUNT = 0.8
-MAX_LEAK = 0.01
+YAW_RATE = 1  # the state whose rise lowers the second tracked state: r, for beta
 
 AGENT = np.dtype(
     [
@@ -26,8 +27,9 @@ AGENT = np.dtype(
         ("actor_rate", "f8"),
         ("critic_rate", "f8"),
         ("target_rate", "f8"),
-        ("normaliser", "f8"),  # slows the actor where its gradient is large; 0 turns that off
-        ("leak", "f8"),  # the pull back to the trained weights, in a sample, per squared rate error
+        ("max_step", "f8"),  # the furthest that one output may move a network's weights in a sample
+        ("look_ahead_s", "f8"),  # the second error's cost is on e + look_ahead_s x drift
+        ("guard", GUARD),
         ("linear", "i8"),  # fly `law` in place of the actor
         ("law", "f8", (MAX_ACTIONS, MAX_INPUTS)),
         ("actor", NETWORK),
@@ -38,10 +40,12 @@ AGENT = np.dtype(
         ("model", MODEL),
         ("has_acted", "i8"),
         ("state", "f8", MAX_STATES),
+        ("drift", "f8"),  # the second tracked state's rate of change
         ("reference", "f8", MAX_ACTIONS),
         ("input", "f8", MAX_INPUTS),  # s when it last acted
         ("acted_in", "f8", MAX_STATES),  # x when it last acted
         ("output", "f8", MAX_ACTIONS),
+        ("retrim", "f8"),  # added to the first output's trim
         ("deflection", "f8", MAX_ACTIONS),  # where healthy surfaces went after it last acted
         ("next_input", "f8", MAX_INPUTS),
         ("gradient", "f8", MAX_STATES),
@@ -97,8 +101,11 @@ def _improve(agent: Any) -> None:
     forward(agent.target, agent.next_input)
     for i in range(states):
         g[i] = DISCOUNT * agent.target.y[i]
-    for k in range(agent.actions):
-        g[agent.tracked[k]] += 2.0 * agent.cost[k] * agent.next_input[states + k]
+    g[agent.tracked[0]] += 2.0 * agent.cost[0] * agent.next_input[states]
+    if agent.actions > 1:
+        slope = 2.0 * agent.cost[1] * (agent.next_input[states + 1] + agent.look_ahead_s * agent.drift)
+        g[agent.tracked[1]] += slope
+        g[YAW_RATE] -= slope * agent.look_ahead_s
 
     # The critic's error is lambda(s) - g (F + G du/dx).
     forward(critic, s)
@@ -106,30 +113,22 @@ def _improve(agent: Any) -> None:
         miss[i] = critic.y[i]
         for row in range(states):
             miss[i] -= g[row] * theta[row, i]
-    input_power = 0.0
-    for i in range(MAX_INPUTS):
-        input_power += s[i] ** 2
     for k in range(agent.actions):
         pull = 0.0  # d(cost)/dy[k]
         for row in range(states):
             pull += g[row] * theta[row, MAX_STATES + k]
         pull *= agent.limit[k] - agent.output[k] ** 2 / agent.limit[k]
-        power = 0.0
-        for unit in range(actor.units):
+        for unit in range(UNITS):
             through = pull * actor.w2[k, unit] * (1.0 - actor.hidden[unit] ** 2)
             for i in range(states):
                 miss[i] -= through * actor.w1[unit, i]
             for error in range(agent.actions):
                 miss[agent.tracked[error]] -= through * actor.w1[unit, states + error]
-            power += actor.linked[k, unit] * actor.hidden[unit] ** 2 + actor.w2[k, unit] ** 2 * input_power
-        agent.actor_step[k] = agent.actor_rate * pull / (1.0 + power * agent.normaliser)
+        agent.actor_step[k] = agent.actor_rate * pull * (boost(agent) if k == 0 else 1.0)
     for i in range(states):
         miss[i] *= agent.critic_rate
 
-    descend(critic, s, miss)
-    descend(actor, s, agent.actor_step)
+    descend(critic, s, miss, agent.max_step)
+    descend(actor, s, agent.actor_step, agent.max_step)
     blend(agent.target, critic, agent.target_rate)
-    if agent.leak:
-        share = min(agent.leak * agent.next_input[states] ** 2, MAX_LEAK)
-        blend(actor, agent.trained_actor, share)
-        blend(critic, agent.trained_critic, share)
+    protect(agent, agent.next_input[states])

@@ -8,11 +8,14 @@ from numba.extending import register_jitable
 MAX_STATES, MAX_ACTIONS = 4, 2
 SIZE = MAX_STATES + MAX_ACTIONS  # a regressor holds the states, then the actions; unused places stay zero
 INITIAL_COVARIANCE = 1e8
+ROUGHNESS_SMOOTHING = 0.05
 
 MODEL = np.dtype(
     [
         ("smoothing", "f8"),  # the low-pass filter's step; 1 turns it off
         ("gate", "f8"),  # the least change of an action, in a sample, that is worth learning from
+        ("wariness", "f8"),  # how much less a sample counts in rough air, where feedback on gusts biases G
+        ("roughness", "f8"),  # the mean square of the recent misses
         ("theta", "f8", (MAX_STATES, SIZE)),  # [F G]
         ("covariance", "f8", (SIZE, SIZE)),
         ("samples", "i8"),
@@ -32,7 +35,7 @@ def initialise(model: Any) -> None:
 
 def restart(model: Any) -> None:
     """Forget the latest samples, but not what was learnt from them."""
-    model.samples = 0
+    model.samples, model.roughness = 0, 0.0
     model.regressor[:] = model.change[:] = 0.0
 
 
@@ -53,7 +56,7 @@ def identify(model: Any, state: Any, action: Any, next_state: Any, learning: boo
     if not learning or movement < model.gate:
         return
 
-    scale = 1.0
+    scale, roughness = 1.0 + model.wariness * model.roughness, 0.0
     for i in range(SIZE):
         total = 0.0
         for j in range(SIZE):
@@ -67,6 +70,9 @@ def identify(model: Any, state: Any, action: Any, next_state: Any, learning: boo
             miss -= model.theta[row, i] * model.regressor[i]
         for i in range(SIZE):
             model.theta[row, i] += model.spread[i] * shrink * miss
+        if row:  # the first state is the rate that a failing surface upsets, and that should be learnt from
+            roughness += miss * miss
+    model.roughness += ROUGHNESS_SMOOTHING * (roughness - model.roughness)
     for i in range(SIZE):
         for j in range(SIZE):
             model.covariance[i, j] -= model.spread[i] * model.spread[j] * shrink  # symmetric to the last bit

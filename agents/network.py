@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-MAX_INPUTS, MAX_UNITS, MAX_OUTPUTS = 6, 20, 4
+MAX_INPUTS, UNITS, MAX_OUTPUTS = 6, 10, 4
 INITIAL_DEVIATION = 0.05
 
 NETWORK = np.dtype(
     [
-        ("inputs", "u8"),
-        ("units", "u8"),
-        ("outputs", "u8"),
-        ("w1", "f8", (MAX_UNITS, MAX_INPUTS)),
-        ("w2", "f8", (MAX_OUTPUTS, MAX_UNITS)),
-        ("linked", "f8", (MAX_OUTPUTS, MAX_UNITS)),  # 1 where a unit may feed an output
-        ("hidden", "f8", MAX_UNITS),  # of the latest forward pass
+        ("inputs", "i8"),
+        ("outputs", "i8"),
+        ("w1", "f8", (UNITS, MAX_INPUTS)),
+        ("w2", "f8", (MAX_OUTPUTS, UNITS)),
+        ("linked", "f8", (MAX_OUTPUTS, UNITS)),  # 1 where a unit may feed an output
+        ("hidden", "f8", UNITS),  # of the latest forward pass
         ("y", "f8", MAX_OUTPUTS),
     ],
     align=True,
@@ -28,36 +27,49 @@ NETWORK = np.dtype(
 
 
 def initialise(net: Any, inputs: int, linked: np.ndarray, random: np.random.Generator) -> None:
-    outputs, units = linked.shape
-    net.inputs, net.units, net.outputs = inputs, units, outputs
-    net.linked[:outputs, :units] = linked
-    net.w1[:units, :inputs] = random.normal(0.0, INITIAL_DEVIATION, (units, inputs))
-    net.w2[:outputs, :units] = random.normal(0.0, INITIAL_DEVIATION, (outputs, units)) * linked
+    net.inputs, net.outputs = inputs, len(linked)
+    net.linked[: len(linked)] = linked
+    w1, w2 = layers(net)
+    w1[:] = random.normal(0.0, INITIAL_DEVIATION, w1.shape)
+    w2[:] = np.where(linked, random.normal(0.0, INITIAL_DEVIATION, w2.shape), 0.0)
 
 
 def layers(net: Any) -> tuple[np.ndarray, np.ndarray]:
     """Views of W1 and W2 without the spare room."""
-    return net.w1[: net.units, : net.inputs], net.w2[: net.outputs, : net.units]
+    return net.w1[:, : net.inputs], net.w2[: net.outputs]
 
 
 @register_jitable
 def forward(net: Any, s: Any) -> None:
-    for unit in range(net.units):
+    for unit in range(UNITS):
         total = 0.0
         for i in range(MAX_INPUTS):
             total += net.w1[unit, i] * s[i]
         net.hidden[unit] = math.tanh(total)
     for k in range(net.outputs):
         total = 0.0
-        for unit in range(net.units):
+        for unit in range(UNITS):
             total += net.w2[k, unit] * net.hidden[unit]
         net.y[k] = total
 
 
 @register_jitable
-def descend(net: Any, s: Any, step: Any) -> None:
-    """weights -= sum over k of step[k] dy[k]/dweights, at the latest forward pass, which must have been on `s`."""
-    for unit in range(net.units):
+def descend(net: Any, s: Any, step: Any, max_step: float) -> None:
+    """weights -= sum over k of step[k] dy[k]/dweights, at the latest forward pass, which must have been on `s`.
+
+    Each step[k] is first shortened, if need be, so that it moves the weights no further than `max_step`.
+    """
+    input_power = 0.0
+    for i in range(MAX_INPUTS):
+        input_power += s[i] ** 2
+    for k in range(net.outputs):
+        power = 0.0
+        for unit in range(UNITS):
+            through = net.w2[k, unit] * (1.0 - net.hidden[unit] ** 2)
+            power += net.linked[k, unit] * net.hidden[unit] ** 2 + through**2 * input_power
+        if step[k] ** 2 * power > max_step**2:
+            step[k] = math.copysign(max_step / math.sqrt(power), step[k])
+    for unit in range(UNITS):
         back = 0.0
         for k in range(net.outputs):
             back += step[k] * net.w2[k, unit]
@@ -69,7 +81,7 @@ def descend(net: Any, s: Any, step: Any) -> None:
 
 @register_jitable
 def blend(net: Any, toward: Any, share: float) -> None:
-    for unit in range(net.units):
+    for unit in range(UNITS):
         for i in range(MAX_INPUTS):
             net.w1[unit, i] += share * (toward.w1[unit, i] - net.w1[unit, i])
         for k in range(net.outputs):

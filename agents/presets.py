@@ -1,21 +1,31 @@
 """The named tunings of the IDHP controller."""
 
+import math
 from typing import NamedTuple
 
 
 class Preset(NamedTuple):
-    pitch_rate: float  # the longitudinal actor's learning rate
-    roll_rate: float  # the lateral actor's
-    critic_rate: float
-    target_rate: float
-    sideslip_cost: float  # against 1 for the roll rate's error
-    bank_scale: float  # the lateral actor sees bank times this
-    model_bandwidth_rad_s: float  # of the low-pass filter before the model; 0 for none
-    model_gate_deg_s: float  # the model learns only while a surface moves this fast
-    normaliser: float
-    leak: float  # per second and squared deg/s of rate error
-    multisine: bool  # richer excitation in training
-    ideal_plant: bool  # tuned for perfect sensors and actuators without lag
+    """The defaults are the thesis' plain IDHP, with every safeguard off."""
+
+    pitch_rate: float = 5.0  # the longitudinal actor's learning rate
+    roll_rate: float = 1.0  # the lateral actor's
+    critic_rate: float = 2.0
+    target_rate: float = 1.0
+    sideslip_cost: float = 100.0  # against 1 for the roll rate's error
+    sideslip_look_ahead_s: float = 0.0  # the cost is on where sideslip will be this much later
+    bank_scale: float = 1.0  # the lateral actor sees bank times this
+    model_bandwidth_rad_s: float = 0.0  # of the low-pass filter before the model
+    model_gate_deg_s: float = 0.0  # the model learns only while a surface moves this fast
+    model_wariness: float = 0.0  # of rough air: a sample counts half where the misses' mean square is 1 over this
+    max_step: float = math.inf  # of the weights, in a sample
+    max_loop_gain_rad_s: float = 0.0  # the rate feedback's slope times the healthy surface's effect
+    leak: float = 0.0  # back to the trained weights, per second and squared deg/s of rate error
+    least_effect: float = 0.0  # learn as fast as with this share of the healthy surface's effect
+    retrim_gain: float = 0.0  # of the elevator's integrator, in 1/s^2
+    reverses: bool = False  # change a surface's sign when it acts in reverse
+    split_actors: bool = False  # aileron and rudder have half the hidden units each, and share none
+    multisine: bool = False  # richer excitation in training
+    ideal_plant: bool = True  # tuned for perfect sensors, and actuators without lag
 
 
 _ROBUST = Preset(
@@ -23,31 +33,25 @@ _ROBUST = Preset(
     roll_rate=12.0,
     critic_rate=4.0,
     target_rate=0.1,
-    sideslip_cost=10.0,
+    sideslip_cost=6.0,
+    sideslip_look_ahead_s=0.5,
     bank_scale=0.2,
     model_bandwidth_rad_s=3.0,
     model_gate_deg_s=1.0,
-    normaliser=10.0,
+    model_wariness=1e9,
+    max_step=0.02,
+    max_loop_gain_rad_s=18.0,
     leak=0.3,
+    least_effect=0.7,
+    retrim_gain=20.0,
+    reverses=True,
+    split_actors=True,
     multisine=True,
     ideal_plant=False,
 )
 
 PRESETS = {
     "robust": _ROBUST,
-    "cautious": _ROBUST._replace(pitch_rate=16.0, roll_rate=8.0, leak=0.7),
-    "thesis": Preset(
-        pitch_rate=5.0,
-        roll_rate=1.0,
-        critic_rate=2.0,
-        target_rate=1.0,
-        sideslip_cost=100.0,
-        bank_scale=1.0,
-        model_bandwidth_rad_s=0.0,
-        model_gate_deg_s=0.0,
-        normaliser=0.0,
-        leak=0.0,
-        multisine=False,
-        ideal_plant=True,
-    ),
+    "cautious": _ROBUST._replace(pitch_rate=16.0, roll_rate=8.0, leak=0.7, max_loop_gain_rad_s=10.0),
+    "thesis": Preset(),
 }

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from agents.increments import MAX_STATES
+from agents.network import UNITS
 from monitor.signals import PHASE, Channel, Floats, Layer, Policy
 from monitor.sources.flight.loop import ACTUATORS
 from monitor.standard_signals import SURFACES, standard_channel
@@ -35,7 +36,10 @@ _FEATURES = {
     ),
 }
 _OUTPUTS = {"longitudinal": ("elevator",), "lateral": ("aileron", "rudder")}
-_TWIN_QUANTITIES = {"p", "q", "p_ref", "q_ref", "beta", "phi", "theta", "psi", "north", "east", "altitude", *SURFACES}
+_TWIN_QUANTITIES = {
+    *("p", "q", "p_ref", "q_ref", "p_error", "q_error"),
+    *("beta", "phi", "theta", "psi", "north", "east", "altitude", *SURFACES),
+}
 
 
 class Column(NamedTuple):
@@ -52,8 +56,8 @@ def policies(controller: Any) -> tuple[Policy, ...]:
 
 
 def _policy(name: str, agent: Any, bank_scale: float) -> Policy:
-    features, actions, units = _FEATURES[name], int(agent.actions), int(agent.actor.units)
-    network = (Layer(len(features), units, "tanh"), Layer(units, actions, "tanh"))
+    features, actions = _FEATURES[name], int(agent.actions)
+    network = (Layer(len(features), UNITS, "tanh"), Layer(UNITS, actions, "tanh"))
     return Policy(
         name=name,
         features=features,
@@ -81,7 +85,15 @@ def _signals() -> dict[str, Column]:
         **{quantity: _standard(quantity) for quantity in plain},
         **{surface: _standard(surface, surface, "command") for surface in SURFACES},
         "throttle": _standard("throttle", "engine", "command"),
+        "p_error": _error("p", "Roll rate error"),
+        "q_error": _error("q", "Pitch rate error"),
     }
+
+
+def _error(rate: str, label: str) -> Column:
+    return Column(
+        Channel(f"{rate}_error_deg_s", "deg/s", label), lambda rows: rows[rate] - rows[f"{rate}_ref"], DEGREES
+    )
 
 
 def _remaining(subject: str) -> Column:
@@ -117,6 +129,7 @@ def flight_columns(described: tuple[Policy, ...], surface_positions: bool) -> li
     positions = [_standard(f"{surface}_position", surface, "position") for surface in SURFACES]
     return [
         *_signals().values(),
+        Column(Channel("elevator_trim_deg", "deg", "Elevator trim"), lambda rows: rows["elevator_trim"], DEGREES),
         *(positions if surface_positions else []),
         *(column for policy in described for column in _agent_columns(policy)),
         *(_renamed(column, "truth", "true") for column in (*positions, _standard("beta", "true_beta"))),

@@ -1,5 +1,6 @@
 """One aircraft with its controller, set up as a scenario says."""
 
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ from agents import controller as idhp
 from agents.presets import PRESETS
 from agents.tasks import MISSION, PERIOD_S, RATE_HZ
 from monitor.errors import InputError
+from monitor.sources.flight.agents_file import load_agents
 from monitor.sources.flight.citation import Citation
 from monitor.sources.flight.jsbsim import JsbsimPlant
 from monitor.sources.flight.loop import ACTUATORS, LOOP, ROW
@@ -29,12 +31,13 @@ def open_plant(aircraft: Aircraft) -> Plant:
 
 def resolved(scenario: Scenario, plant: Plant) -> Scenario:
     """The scenario with a value for each key that was left to the preset or the aircraft."""
-    ideal, climb = PRESETS[scenario.controller.preset].ideal_plant, plant.climb_m
+    preset = PRESETS[scenario.controller.preset]
     defaults: dict[str, dict[str, Any]] = {
         "aircraft": {"altitude_m": plant.aircraft.altitude, "airspeed_m_s": plant.aircraft.airspeed},
-        "sensors": {"noise": not ideal},
-        "actuators": {"lag_s": 0.0 if ideal else ACTUATOR_LAG_S},
-        "mission": {"height_m": _standard_climb(climb, scenario.mission.lap_s)},
+        "controller": {"split_actors": preset.split_actors},
+        "sensors": {"noise": not preset.ideal_plant},
+        "actuators": {"lag_s": 0.0 if preset.ideal_plant else ACTUATOR_LAG_S},
+        "mission": {"height_m": _standard_climb(plant.climb_m, scenario.mission.lap_s)},
     }
     for name, values in defaults.items():
         table = getattr(scenario, name)
@@ -51,16 +54,19 @@ def _standard_climb(climb_m: float, lap_s: float) -> tuple[tuple[float, float], 
 class Flight:
     def __init__(self, scenario: Scenario, plant: Plant, random: np.random.Generator) -> None:
         """`scenario` is resolved. `random` gives the first weights."""
-        self._scenario, self._plant, self._preset = scenario, plant, PRESETS[scenario.controller.preset]
+        self._scenario, self._plant, settings = scenario, plant, scenario.controller
+        self._preset = PRESETS[settings.preset]._replace(split_actors=bool(settings.split_actors))
         self._memory = np.zeros(1, LOOP).view(np.recarray)
         self.loop: Any = self._memory[0]
         self.controller: Any = self.loop.controller
         self.loop.noise_scale = scenario.sensors.noise_scale if scenario.sensors.noise else 0.0
         start_score(self.loop.score)
 
-        idhp.initialise(self.controller, self._preset, plant.aircraft, scenario.controller.split_actors, random)
-        if scenario.controller.linear_law:
-            self._set_law(scenario.controller.linear_law)
+        idhp.initialise(self.controller, self._preset, plant.aircraft, random)
+        if settings.linear_law:
+            self._set_law(settings.linear_law)
+        if settings.agents_file:
+            load_agents(Path(settings.agents_file), self.controller, settings)
         self.controller.servo_response = actuators.lag_response(scenario.actuators.lag_s or 0.0, PERIOD_S)
         for name in ACTUATORS:
             self.loop[name].response = 1.0 if name == "engine" else self.controller.servo_response

@@ -8,7 +8,7 @@ from numba.extending import register_jitable
 
 from agents.controller import CONTROLLER, control
 from agents.increments import MAX_STATES, SIZE
-from agents.network import MAX_INPUTS, MAX_UNITS
+from agents.network import MAX_INPUTS, UNITS
 from agents.tasks import MISSION, PERIOD_S, PITCH_TRAINING, RATE_HZ
 from monitor.sources.flight.score import SCORE, add_to_score
 from sim.actuators import ACTUATOR, actuate
@@ -38,7 +38,7 @@ _AGENT_ROW = np.dtype(
     [
         ("input", "f8", MAX_INPUTS),
         ("output", "f8", 2),
-        ("weights", "f8", MAX_UNITS * (MAX_INPUTS + 2)),
+        ("weights", "f8", UNITS * (MAX_INPUTS + 2)),
         ("model", "f8", (MAX_STATES, SIZE)),
     ],
     align=True,
@@ -47,7 +47,7 @@ _ACTUATOR_ROW = np.dtype([(name, "f8") for name in ("command", "position", "rema
 _REFERENCES = ("p_ref", "q_ref", "phi_ref", "theta_ref", "altitude_ref")
 ROW = np.dtype(
     [
-        *[(name, "f8") for name in ("time", *Motion._fields, *_REFERENCES, "true_beta")],
+        *[(name, "f8") for name in ("time", *Motion._fields, *_REFERENCES, "true_beta", "elevator_trim")],
         *[(name, _ACTUATOR_ROW) for name in ACTUATORS],
         ("longitudinal", _AGENT_ROW),
         ("lateral", _AGENT_ROW),
@@ -62,13 +62,13 @@ def _write_agent(agent: Any, row: Any) -> None:
     for i in range(MAX_INPUTS):
         row.input[i] = agent.input[i]
     if not agent.linear:
-        for unit in range(actor.units):
+        for unit in range(UNITS):
             for i in range(actor.inputs):
                 row.weights[place] = actor.w1[unit, i]
                 place += 1
     for k in range(agent.actions):
         row.output[k] = agent.output[k]
-        for i in range(actor.inputs if agent.linear else actor.units):
+        for i in range(actor.inputs if agent.linear else UNITS):
             row.weights[place] = agent.law[k, i] if agent.linear else actor.w2[k, i]
             place += 1
     for state in range(MAX_STATES):
@@ -107,10 +107,11 @@ def respond(loop: Any, truth: Motion, demand: Any, noise: Any, row: Any) -> Cont
     row.phi_ref = demand.bank if controller.task == MISSION else math.nan
     row.theta_ref = controller.theta_ref if holds_height else math.nan
     row.altitude_ref = controller.trim_altitude + demand.height if holds_height else math.nan
+    row.elevator_trim = controller.elevator.trim + controller.longitudinal.retrim
     _write_agent(controller.longitudinal, row.longitudinal)
     _write_agent(controller.lateral, row.lateral)
 
-    if controller.task == MISSION:
+    if controller.task == MISSION and math.isfinite(truth.p + controls.aileron + controls.elevator + controls.rudder):
         add_to_score(loop.score, truth, row)
     attitude_holds = abs(truth.phi) < MAX_BANK and abs(truth.theta) < MAX_PITCH
     airflow_holds = abs(truth.alpha) < MAX_AIR_ANGLE and abs(truth.beta) < MAX_AIR_ANGLE

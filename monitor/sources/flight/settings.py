@@ -59,7 +59,9 @@ class LinearLaw(_Table, frozen=True):
 class Controller(_Table, frozen=True):
     preset: Annotated[Literal["robust", "cautious", "thesis"], Meta(description="The tuning of the agents")] = "robust"
     learning: Annotated[bool, Meta(description="Keep learning during the mission")] = True
-    split_actors: Annotated[bool, Meta(description="Give the aileron and the rudder an actor each")] = False
+    split_actors: Annotated[
+        bool | None, Meta(description="An actor each for aileron and rudder; unset, on except for the thesis preset")
+    ] = None
     dither_deg: Annotated[float, Meta(ge=0, le=5, description="A small sine on each surface, to expose faults")] = 0.0
     agents_file: Annotated[str, Meta(description="Trained agents to fly, in place of training new ones")] = ""
     linear_law: Annotated[LinearLaw | None, Meta(description="Fixed slopes to fly in place of the agents")] = None

@@ -28,12 +28,12 @@ class _Switch(msgspec.Struct, forbid_unknown_fields=True):
 class FlightSource(Source):
     def __init__(self, scenario: Scenario, title: str) -> None:
         plant = open_plant(scenario.aircraft)
-        self._scenario = scenario = resolved(scenario, plant)
+        self.scenario = scenario = resolved(scenario, plant)
         settings, mission = scenario.controller, scenario.mission
         weights, self._random = np.random.default_rng(scenario.seed).spawn(2)
         self.flight = Flight(scenario, plant, weights)
         self._twin = Flight(scenario, open_plant(scenario.aircraft), weights) if scenario.twin else None
-        self._trains = not (settings.agents_file or settings.linear_law)
+        self.trains = not (settings.agents_file or settings.linear_law)
         self._learning = settings.learning and not settings.linear_law
 
         multisine = PRESETS[settings.preset].multisine
@@ -80,9 +80,16 @@ class FlightSource(Source):
         columns[LEARNING_CHANNEL.name] = np.full(len(rows), float(self.flight.controller.learning))
         return Block(columns | self._fly_twin(demands[: len(rows)], noise))
 
+    def train(self) -> None:
+        """Fly the rest of the training and discard its samples."""
+        while self._sample < 0:
+            self.read(MAX_BLOCK)
+            if self.flight.loop.lost:
+                raise InputError("The aircraft left its envelope in training. Try another seed or preset.")
+
     def _begin(self, task: int) -> None:
         self._task = task
-        self.flight.begin(task, self._learning if task == MISSION else self._trains)
+        self.flight.begin(task, self._learning if task == MISSION else self.trains)
         if self._twin and task == MISSION:
             self._twin.become_frozen_copy(self.flight)
 
@@ -108,7 +115,7 @@ class FlightSource(Source):
             self._add_fault(convert(command.arguments | now, Fault, command.name))
         elif command.name == "learning":
             on = convert(command.arguments, _Switch, command.name).on
-            if on and self._scenario.controller.linear_law:
+            if on and self.scenario.controller.linear_law:
                 raise InputError("A linear law is fixed: it cannot learn.")
             self._learning = on
             if self._task == MISSION:
@@ -117,7 +124,7 @@ class FlightSource(Source):
             super().apply(command)
 
     def metrics(self) -> dict[str, Any]:
-        now_s, calm = self._sample / RATE_HZ, not self._scenario.turbulence.sigma_m_s
+        now_s, calm = self._sample / RATE_HZ, not self.scenario.turbulence.sigma_m_s
         faults = [fault for fault in self._faults if fault.time_s < now_s]
 
         def judged(flight: Flight) -> dict[str, Any]:

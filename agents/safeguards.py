@@ -1,0 +1,122 @@
+"""What keeps a learning agent safe where plain IDHP is not. Each acts on an AGENT record of `agents.idhp`.
+
+They concern the agent's first action and first state: elevator and pitch rate, or aileron and roll rate.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import register_jitable
+
+from agents.increments import MAX_STATES, SIZE
+from agents.network import UNITS, blend
+
+MAX_LEAK = 0.01
+MAX_BOOST = 10.0
+ERROR_SMOOTHING, RETRIM_ERROR = 0.01, 0.005  # an error of 0.3 deg/s that lasts some 2 s is a matter of trim
+REVERSAL_TRAVEL, REVERSAL_SHARE, REVERSAL_SAMPLES = 0.1, 0.6, 4
+
+# A setting of 0 turns its safeguard off. Rates are per sample.
+GUARD = np.dtype(
+    [
+        ("max_loop_gain", "f8"),
+        ("leak", "f8"),  # per squared rate error
+        ("least_effect", "f8"),
+        ("retrim_rate", "f8"),
+        ("reverses", "i8"),
+        ("trained", "i8"),
+        ("trained_theta", "f8", (MAX_STATES, SIZE)),
+        ("mean_error", "f8"),
+        ("retrimming", "i8"),
+        ("contrary_samples", "i8"),
+    ],
+    align=True,
+)
+
+
+@register_jitable
+def _effect(agent: Any) -> float:
+    """The healthy surface's element of G."""
+    return agent.guard.trained_theta[0, MAX_STATES] if agent.guard.trained else agent.model.theta[0, MAX_STATES]
+
+
+@register_jitable
+def boost(agent: Any) -> float:
+    """The gradient is proportional to G, so a weakened surface would slow learning just when it is needed."""
+    least, now = agent.guard.least_effect * abs(_effect(agent)), abs(agent.model.theta[0, MAX_STATES])
+    return least / max(now, least / MAX_BOOST) if now < least else 1.0
+
+
+@register_jitable
+def protect(agent: Any, error: float) -> None:
+    """Call after each update of the weights, with the error of the tracked rate."""
+    guard = agent.guard
+    if guard.leak:
+        share = min(guard.leak * error**2, MAX_LEAK)
+        blend(agent.actor, agent.trained_actor, share)
+        blend(agent.critic, agent.trained_critic, share)
+    if guard.reverses and _acts_in_reverse(agent):
+        _reverse(agent)
+    if guard.max_loop_gain:
+        _limit_loop_gain(agent)
+    if guard.retrim_rate:
+        _retrim(agent, error)
+
+
+@register_jitable
+def _limit_loop_gain(agent: Any) -> None:
+    """A one-step model knows nothing of lag, so gusts and noise would raise the gain until the loop oscillates.
+
+    Only the error's weights give way. The rate's own carry the feedforward, which a weak surface needs.
+    """
+    actor, error = agent.actor, agent.states
+    slope = power = 0.0
+    for unit in range(UNITS):
+        slope += actor.w2[0, unit] * (actor.w1[unit, 0] + actor.w1[unit, error])
+        power += actor.w2[0, unit] ** 2
+    reach = -_effect(agent) * agent.limit[0]
+    excess = reach * slope - agent.guard.max_loop_gain
+    if excess > 0.0:
+        for unit in range(UNITS):
+            actor.w1[unit, error] -= excess * actor.w2[0, unit] / (reach * power)
+
+
+@register_jitable
+def _retrim(agent: Any, error: float) -> None:
+    """An actor without bias cannot hold a new trim. This integrator stays idle until one is needed."""
+    guard = agent.guard
+    guard.mean_error += ERROR_SMOOTHING * (error - guard.mean_error)
+    if guard.retrimming or abs(guard.mean_error) > RETRIM_ERROR:
+        guard.retrimming = 1
+        trim = agent.retrim - guard.retrim_rate * error / _effect(agent)
+        agent.retrim = min(max(trim, -agent.limit[0]), agent.limit[0])
+
+
+@register_jitable
+def _acts_in_reverse(agent: Any) -> bool:
+    """Whether a large, quick movement of the surface keeps having the opposite of its trained effect."""
+    guard, model = agent.guard, agent.model
+    expected = _effect(agent) * model.regressor[MAX_STATES]
+    seen = model.change[0] + expected
+    for i in range(SIZE):
+        seen -= guard.trained_theta[0, i] * model.regressor[i]
+    large = abs(model.regressor[MAX_STATES]) > REVERSAL_TRAVEL * agent.limit[0] * model.smoothing
+    contrary = large and seen * expected < -REVERSAL_SHARE * expected**2
+    guard.contrary_samples = guard.contrary_samples + 1 if contrary else 0
+    return guard.contrary_samples >= REVERSAL_SAMPLES
+
+
+@register_jitable
+def _reverse(agent: Any) -> None:
+    """Start again from the trained agent with the surface's sign changed. Gradients would take too long."""
+    guard = agent.guard
+    guard.contrary_samples = 0
+    for row in range(MAX_STATES):
+        guard.trained_theta[row, MAX_STATES] *= -1.0
+        for i in range(SIZE):
+            agent.model.theta[row, i] = guard.trained_theta[row, i]
+    for unit in range(UNITS):
+        agent.trained_actor.w2[0, unit] *= -1.0
+    agent.retrim = 0.0
+    blend(agent.actor, agent.trained_actor, 1.0)
+    blend(agent.critic, agent.trained_critic, 1.0)

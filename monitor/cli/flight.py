@@ -1,0 +1,37 @@
+"""Commands for the flight controller."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.options import Force, Overrides, ScenarioName, Seed
+from monitor.errors import InputError
+from monitor.paths import check_writable
+
+
+def train_flight(
+    out: Annotated[Path, typer.Option("--out", metavar="FILE", help="Write the agents to this JSON file.")],
+    scenario: ScenarioName = "mission",
+    seed: Seed = None,
+    overrides: Overrides = None,
+    force: Force = False,
+) -> None:
+    """Train a flight scenario's two IDHP agents and save them, to fly with --set controller.agents_file=FILE."""
+    from monitor.cli.terminal import say
+    from monitor.scenario import load_scenario
+    from monitor.sources.flight.agents_file import save_agents
+    from monitor.sources.flight.source import FlightSource
+
+    check_writable(out, force)
+    source = load_scenario(scenario, overrides or ()).open(seed)
+    if not isinstance(source, FlightSource):
+        raise InputError(f"{scenario} is not a flight. Combat agents are trained with `wingsight train`.")
+    if not source.trains:
+        raise InputError(f"{scenario} flies a linear law or saved agents, so there is nothing to train.")
+    source.train()
+    save_agents(out, source.flight.controller, source.scenario.controller)
+    say(f"Saved the trained agents to {out}.")
+
+
+COMMANDS = [train_flight]

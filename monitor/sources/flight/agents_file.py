@@ -1,0 +1,80 @@
+"""Trained IDHP agents as a JSON file of plain numbers."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from agents.network import layers
+from agents.presets import PRESETS
+from monitor.errors import InputError
+from monitor.paths import replacing
+from monitor.sources.flight.settings import Controller
+
+FORMAT, VERSION = "wingsight-flight-agents", 1
+MAX_FILE_BYTES = 1 << 20
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Saved(_Header):
+    preset: str
+    split_actors: bool
+    matrices: dict[str, list[list[float]]]
+
+
+def _matrices(controller: Any) -> dict[str, np.ndarray]:
+    """Views of all that the agents learn."""
+    views = {}
+    for name in ("longitudinal", "lateral"):
+        agent = controller[name]
+        for net in ("actor", "critic", "target"):
+            views[f"{name}.{net}.w1"], views[f"{name}.{net}.w2"] = layers(agent[net])
+        views[f"{name}.model"], views[f"{name}.covariance"] = agent.model.theta, agent.model.covariance
+    return views
+
+
+def save_agents(path: Path, controller: Any, settings: Controller) -> None:
+    matrices = {name: view.tolist() for name, view in _matrices(controller).items()}
+    with replacing(path) as scratch:
+        scratch.write_bytes(
+            msgspec.json.encode(_Saved(FORMAT, VERSION, settings.preset, bool(settings.split_actors), matrices))
+        )
+
+
+def load_agents(path: Path, controller: Any, settings: Controller) -> None:
+    saved = _read(path)
+    same_inputs = saved.preset in PRESETS and PRESETS[saved.preset].bank_scale == PRESETS[settings.preset].bank_scale
+    if not same_inputs or saved.split_actors != settings.split_actors:
+        raise InputError(
+            f"{path} was trained with controller.preset={saved.preset} and "
+            f"controller.split_actors={str(saved.split_actors).lower()}. Set these keys to fly it."
+        )
+    for name, view in _matrices(controller).items():
+        rows = saved.matrices.get(name, [])
+        if [len(row) for row in rows] != [view.shape[1]] * len(view):
+            raise InputError(f"{path} is damaged: {name} is not a matrix of {len(view)} by {view.shape[1]}.")
+        view[:] = rows
+
+
+def _read(path: Path) -> _Saved:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than 1 MB, so it does not hold flight agents.")
+        text = content.decode("utf-8-sig")
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format != FORMAT:
+            raise InputError(f"{path} does not hold flight agents. Make one with `wingsight train-flight`.")
+        if header.version > VERSION:
+            raise InputError(f"{path} has format version {header.version}. Update Wingsight, which reads {VERSION}.")
+        return msgspec.json.decode(text, type=_Saved)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a UTF-8 JSON file from `wingsight train-flight`: {error}.") from error
