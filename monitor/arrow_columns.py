@@ -24,9 +24,8 @@ def to_array(values: Floats, channel: Channel) -> pa.Array:
     missing = np.isnan(values)
     if channel.width:
         elements = _array(pa.float64(), values.reshape(-1))
-        return pa.Array.from_buffers(
-            _type_of(channel), len(values), [_validity(missing.all(axis=1))], children=[elements]
-        )
+        validity = _validity(np.asarray(missing.all(axis=1)))
+        return pa.Array.from_buffers(_type_of(channel), len(values), [validity], children=[elements])
     if not (channel.categories or channel.integer):
         return _array(pa.float64(), values, missing)
     missing |= np.isinf(values)

@@ -43,6 +43,9 @@ class Source(ABC):
         """Figures about the samples so far, for the JSON summary."""
         return {}
 
+    def stop_receiving(self) -> None:  # noqa: B027 - only for real-time sources
+        """From now on `read` returns what has already arrived, and then None."""
+
     def close(self) -> None:  # noqa: B027 - most sources hold nothing
         """Release sockets, files and environments."""
 

@@ -1,11 +1,9 @@
 """What the user asked to see: a run to fly now, or a file to look back on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from monitor.contracts import Progress, Source, no_progress
 from monitor.history import History
@@ -13,9 +11,7 @@ from monitor.notes import load_notes
 from monitor.pipeline import Pipeline
 from monitor.recording import SUFFIX
 from monitor.scenario import load_scenario
-
-if TYPE_CHECKING:
-    from monitor.sources.logs import LogOptions
+from monitor.sources.logs import LogOptions, open_log
 
 _ROWS_PER_STEP = 16384
 
@@ -65,9 +61,7 @@ def load_history(path: Path, options: LogOptions | None = None, progress: Progre
 
 
 def _judge_log(path: Path, options: LogOptions | None, progress: Progress) -> History:
-    from monitor.sources.logs import LogOptions, open_log
-
-    source = open_log(path, options or LogOptions(), lambda fraction: progress(fraction / 2))
+    source = open_log(path, options, lambda fraction: progress(fraction / 2))
     return history_of(source, lambda fraction: progress((1 + fraction) / 2), path)
 
 

@@ -66,7 +66,7 @@ class Pipeline:
         if self.source.info is not self._source_info:
             before = self.info
             self._follow_source()
-            if (self.info.channels, self.info.policies) != (before.channels, before.policies):
+            if (self.info.channels, _basis(self.info)) != (before.channels, _basis(before)):
                 extents = self._record(lambda recorder: recorder.start(self.info))
         block, events = self._process(block)
         self.time_s = float(block.time[-1])
@@ -126,8 +126,8 @@ class Pipeline:
         """Build the stages, and again when a signal that they may use appears, unless that would forget an alert."""
         info, before = self.source.info, self._source_info
         new_names = {channel.name for channel in info.channels} - self._channels.keys()
-        rebuild = before is None or bool(new_names & STANDARD_NAMES) or info.policies != before.policies
-        self._channels |= {channel.name: channel for channel in info.channels if channel.name in new_names}
+        rebuild = before is None or bool(new_names & STANDARD_NAMES) or _basis(info) != _basis(before)
+        self._channels |= {channel.name: channel for channel in info.channels}
         visible = {channel.name: channel for channel in info.channels if not channel.name.startswith(HIDDEN_PREFIXES)}
         for module, stages in self._stages.items():
             if not stages or (rebuild and module not in self._have_alerted):
@@ -192,6 +192,11 @@ class Pipeline:
         except InputError as error:
             self._recorder, self.recording_error = None, error
             return []
+
+
+def _basis(info: RunInfo) -> tuple[object, ...]:
+    """What stages are built on, beside the channels."""
+    return info.policies, info.period_s
 
 
 def failure(message: str, time_s: float | None) -> AlertEvent:

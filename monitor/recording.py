@@ -3,7 +3,7 @@
 import itertools
 import re
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -79,15 +79,17 @@ class Recorder:
         self._force = force
         self._run_id = uuid.uuid4().hex
         self._parts = 0
+        self._empty = True
         self._file: BinaryIO | None = None
         self._blocks: list[Block] = []
         self._events: list[Event] = []
 
     def start(self, info: RunInfo) -> list[Extent]:
-        """Begin the first file, or a continuation when the channels have changed."""
+        """Begin the first file, or a continuation when the channels have changed. An empty file is begun again."""
         extents = self.flush()
         self._end_file()
-        self._parts += 1
+        again = self._parts > 0 and self._empty
+        self._parts, self._empty = self._parts + (not again), True
         path = part_path(self.path, self._parts)
         metadata = {
             "format_version": str(FORMAT_VERSION).encode(),
@@ -99,7 +101,7 @@ class Recorder:
         }
         self._part = Part(path, schema_of(info.channels, metadata), info.channels)
         with _writing(path):
-            self._file = path.open("wb" if self._force else "xb", buffering=1 << 20)
+            self._file = path.open("wb" if self._force or again else "xb", buffering=1 << 20)
             set_aside_companions(path)
             self._writer = pa.ipc.new_stream(self._file, self._part.schema)
         self._write([], {})  # pyarrow holds the schema back until the first batch
@@ -116,6 +118,7 @@ class Recorder:
         if self._file is None or not (self._blocks or self._events):
             return []
         blocks, events, self._blocks, self._events = self._blocks, self._events, [], []
+        self._empty = False
         extent = self._write(blocks, {"events": to_json(events)} if events else {})
         return [extent] if extent.rows else []
 
@@ -172,19 +175,22 @@ class RecordingReader:
             path = part_path(self.path, number)
             try:
                 info, run_id = read_header(path)
-                if run_id != self._run_id:
-                    break
-                self.info = info
-                yield from self._pieces_of(path)
-            except (InputError, OSError, ValueError, pa.ArrowException, msgspec.MsgspecError):
+            except InputError:
                 break
+            if run_id != self._run_id:
+                break
+            self.info = info
+            intact = yield from self._pieces_of(path)
             if self.summary is not None:
                 return
+            if not intact:
+                break
         ending = f"after {self._last_time_s:.2f} s" if np.isfinite(self._last_time_s) else "before its first sample"
         remark = f"The recording is cut short or damaged {ending}; all that came before is shown."
         self.info = msgspec.structs.replace(self.info, remarks=(*self.info.remarks, remark))
 
-    def _pieces_of(self, path: Path) -> Iterator[Piece]:
+    def _pieces_of(self, path: Path) -> Generator[Piece, None, bool]:
+        """Returns whether the file ended where a batch did."""
         batches: list[pa.RecordBatch] = []
         extents: list[Extent] = []
         events: list[Event] = []
@@ -209,12 +215,11 @@ class RecordingReader:
                         yield Piece(self.info, _to_block(batches, part.channels), extents, events)
                         batches, extents, events, rows = [], [], [], 0
             except StopIteration:
-                damage = None
-            except (OSError, ValueError, pa.ArrowException, msgspec.MsgspecError) as error:
-                damage = error
+                intact = True
+            except (OSError, ValueError, pa.ArrowException, msgspec.MsgspecError):
+                intact = False
             yield Piece(self.info, _to_block(batches, part.channels) if batches else None, extents, events)
-        if damage:
-            raise damage
+        return intact
 
     def _read_metadata(self, metadata: pa.KeyValueMetadata) -> list[Event]:
         if b"summary" in metadata:

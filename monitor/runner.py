@@ -99,6 +99,8 @@ class Runner:
         with suppress(queue.Empty):
             messages.append(self._messages.get(wait_s > 0, wait_s))
             messages += [self._messages.get_nowait() for _ in range(self._messages.qsize())]
+        if messages and isinstance(messages[-1], Ended):
+            self._thread.join()  # a daemon thread that is still freeing Arrow objects at exit aborts the process
         self._rows_taken += sum(len(m.block) for m in messages if isinstance(m, Update) and m.block is not None)
         return messages
 
@@ -121,6 +123,7 @@ class Runner:
             try:
                 self._fly(pipeline)
                 self._take_commands(pipeline)
+                self._take_backlog(pipeline)
             except Exception as error:
                 failure = error
                 self._post(pipeline.fail(describe_error(error)))
@@ -195,6 +198,12 @@ class Runner:
                 most = MAX_RECORDED_STEP_ROWS if self.job.record else MAX_STEP_ROWS
                 self._step_rows = min(max(affordable, rows + 1), 8 * rows, most)
         return update
+
+    def _take_backlog(self, pipeline: Pipeline) -> None:
+        if pipeline.source.real_time:
+            pipeline.source.stop_receiving()
+            while (update := pipeline.step(MAX_RECORDED_STEP_ROWS)) is not None and update.block is not None:
+                self._post(update)
 
     def _take_commands(self, pipeline: Pipeline) -> None:
         while not self._commands.empty():

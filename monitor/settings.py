@@ -80,7 +80,7 @@ def _normalised(value: Any, expected: types.Type, place: tuple[str, ...]) -> Any
     name = ".".join(place)
     if len(place) > MAX_DEPTH:
         raise InputError(f"{name} nests deeper than {MAX_DEPTH} levels")
-    options = expected.types if isinstance(expected, types.UnionType) else (expected,)
+    options = _options(expected)
     for option in options:
         if isinstance(option, types.StructType) and isinstance(value, dict):
             return _normalised_table(value, option, place)
@@ -97,15 +97,29 @@ def _normalised(value: Any, expected: types.Type, place: tuple[str, ...]) -> Any
             if not any(isinstance(other, types.StrType | types.FloatType) for other in options):
                 raise InputError(f"{name}: '{value}' is not one of {', '.join(map(str, option.values))}")
         if isinstance(option, types.FloatType) and isinstance(value, float | str):
-            _check_number(value, name)
+            return _number(value, name)
     return value
 
 
-def _check_number(value: float | str, name: str) -> None:
+def _options(expected: types.Type) -> list[types.Type]:
+    if isinstance(expected, types.Metadata):
+        return _options(expected.type)
+    if isinstance(expected, types.UnionType):
+        return [option for member in expected.types for option in _options(member)]
+    return [expected]
+
+
+def _number(value: float | str, name: str) -> float | str:
+    """Text such as `.5`, which TOML does not take for a number, is one here. Other text is left for msgspec to judge."""
     if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
         raise InputError(f"{name}: write {value} with a decimal point and no thousands separator")
-    if (isinstance(value, float) and not math.isfinite(value)) or re.search(r"(?i)^[+-]?(nan|inf)", str(value)):
+    try:
+        number = float(value)
+    except ValueError:
+        return value
+    if not math.isfinite(number):
         raise InputError(f"{name}: {value} is not a finite number")
+    return number
 
 
 def _normalised_table(table: dict[str, Any], struct: types.StructType, place: tuple[str, ...]) -> dict[str, Any]:

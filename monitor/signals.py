@@ -90,6 +90,7 @@ class RunInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     seed: int | None = None
     end_s: float | None = None  # when the run will end, where that is known
     remarks: tuple[str, ...] = ()  # what the user should know about the data, such as "the log is cut short"
+    studies: dict[str, Any] = {}  # results worked out before the run, such as feature dominance over training
 
     @property
     def gap_s(self) -> float:

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from monitor.sources.logs import LogOptions
+
 
 class AlertLevel(StrEnum):
     warning = "warning"
@@ -15,6 +17,7 @@ class AlertLevel(StrEnum):
 
 
 ScenarioName = Annotated[str, typer.Argument(metavar="SCENARIO", help="A TOML file or a built-in name.")]
+RunFile = Annotated[Path, typer.Argument(metavar="FILE", help="A recording, or any log that `check` reads.")]
 Headless = Annotated[bool, typer.Option("--headless", help="Run without the window, as fast as it goes.")]
 Seed = Annotated[int | None, typer.Option("--seed", min=0, max=2**32 - 1, metavar="N", help="The random seed.")]
 Overrides = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting.")]
@@ -37,3 +40,9 @@ PolicyFile = Annotated[Path | None, typer.Option("--policy", metavar="FILE", hel
 Pair = Annotated[
     tuple[str, str] | None, typer.Option("--pair", metavar="OWN OTHER", help="The two aircraft of an ACMI engagement.")
 ]
+
+
+def log_options(
+    baselines: list[Path] | None, map_file: Path | None, policy: Path | None, pair: tuple[str, str] | None
+) -> LogOptions:
+    return LogOptions(map_file, tuple(baselines or ()), policy, pair or ())

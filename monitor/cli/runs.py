@@ -39,7 +39,7 @@ def run(
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A recording, or any log that `check` reads.")],
+    file: options.RunFile,
     other: Annotated[Path | None, typer.Argument(metavar="[OTHER]", help="A second flight to overlay.")] = None,
     baselines: options.Baselines = None,
     map_file: options.MapFile = None,
@@ -48,7 +48,6 @@ def replay(
 ) -> None:
     """Show a recording or a log in the window."""
     from monitor.cli.display import missing_display
-    from monitor.cli.files import log_options
     from monitor.cli.session import conclude, open_window
     from monitor.cli.terminal import say
     from monitor.errors import InputError
@@ -60,7 +59,7 @@ def replay(
             raise InputError(f"{path} does not exist.")
         if is_recording(path):
             read_header(path)
-    job = ReplayJob(file, other, log_options(baselines, map_file, policy, pair))
+    job = ReplayJob(file, other, options.log_options(baselines, map_file, policy, pair))
     if why := missing_display():
         summary = load_history(job.path, job.options).summary()
         say(f"Printing the outcome without the window, because {why}.", error=True)
@@ -69,4 +68,11 @@ def replay(
         open_window(job)
 
 
-COMMANDS = [run, replay]
+def start() -> None:
+    """Open the window on its start page, with the scenarios and your recordings."""
+    from monitor.cli.session import open_window
+
+    open_window(None)
+
+
+COMMANDS = [run, replay, start]

@@ -1,0 +1,125 @@
+import csv
+import json
+from html.parser import HTMLParser
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pytest
+from mcap.reader import make_reader
+
+from monitor.alerts.events import AlertEvent
+from monitor.errors import InputError
+from monitor.export import export
+from monitor.notes import Note, Notes, save_notes
+from monitor.report import write_report
+from monitor.signals import Channel
+from tests.monitor.runs import made_up_columns, made_up_source, record
+from tests.support import ArraySource, run_source
+
+COLUMNS = made_up_columns()
+MARKUP = '<script>alert(1)</script><img src="x">'
+
+
+@pytest.fixture(scope="module")
+def history():
+    return run_source(made_up_source())
+
+
+def test_csv_holds_every_value_exactly(history, tmp_path):
+    export(history, tmp_path / "run.CSV")
+    frame = pd.read_csv(tmp_path / "run.CSV")
+    for name in ("time_s", "p_deg_s", "count"):
+        np.testing.assert_array_equal(frame[name], COLUMNS[name])
+    np.testing.assert_array_equal(frame.filter(like="actor.vector"), COLUMNS["actor.vector"])
+    assert frame["phase"][19:21].tolist() == ["training", "mission"]
+
+
+def test_a_formula_stays_text_in_csv(tmp_path):
+    source = ArraySource(
+        {"time_s": [0, 1], "=1+1": [-1, 2], "mode": [0, 1]}, channels=[Channel("mode", categories=("@a", "b"))]
+    )
+    export(run_source(source), tmp_path / "run.csv")
+    rows = [row[:3] for row in csv.reader((tmp_path / "run.csv").read_text().splitlines())]
+    assert rows == [["time_s", "'=1+1", "mode"], ["0", "-1", "'@a"], ["1", "2", "b"]]
+
+
+def test_parquet_holds_every_value_exactly(history, tmp_path):
+    export(history, tmp_path / "run.parquet")
+    frame = pd.read_parquet(tmp_path / "run.parquet")
+    np.testing.assert_array_equal(frame["p_deg_s"], COLUMNS["p_deg_s"])
+    assert frame["actor.vector"][5] is None
+    np.testing.assert_array_equal(np.stack(frame["actor.vector"][6:]), COLUMNS["actor.vector"][6:])
+
+
+def test_mcap_has_schemas_samples_and_alerts(history, tmp_path):
+    export(history, tmp_path / "run.mcap")
+    topics = {}
+    with (tmp_path / "run.mcap").open("rb") as file:
+        for schema, channel, message in make_reader(file, validate_crcs=True).iter_messages():
+            assert (schema.encoding, channel.message_encoding) == ("jsonschema", "json")
+            content = msgspec.json.decode(message.data)
+            assert content.keys() <= json.loads(schema.data)["properties"].keys()
+            topics.setdefault(channel.topic, []).append((message.log_time, content))
+    stamps, signals = zip(*topics["/signals"], strict=True)
+    np.testing.assert_allclose(np.array(stamps) / 1e9, COLUMNS["time_s"] + 2, atol=1e-8)
+    np.testing.assert_array_equal([row.get("p_deg_s", np.nan) for row in signals], COLUMNS["p_deg_s"])
+    assert topics["/actor"][0][1]["vector"] == COLUMNS["actor.vector"][0].tolist()
+    assert [alert["change"] for _, alert in topics["/alerts"]] == ["raised", "cleared"]
+
+
+def test_acmi_has_the_track_and_a_bookmark(tmp_path):
+    columns = {"time_s": [-1, 0, 1], "north_m": [0, 0, 110574.28], "east_m": [0, 0, 0], "psi_deg": [0, 0, -90]}
+    history = run_source(ArraySource(columns | {"altitude_m": [0, 500, np.nan]}))
+    history.add_events([AlertEvent(1.0, "raised", "fault", "aileron", "caution", "a, b|c\n0,Title=x")])
+    export(history, tmp_path / "run.acmi")
+    lines = (tmp_path / "run.acmi").read_text().splitlines()
+    assert lines[:2] == ["FileType=text/acmi/tacview", "FileVersion=2.2"]
+    assert [line for line in lines if line[0] == "#"] == ["#0.0000", "#1.0000"]
+    assert lines[-2:] == [
+        "a1,T=0.00000000|1.00000000||0.00|0.00|270.00|0.00|110574.28|270.00",
+        r"0,Event=Bookmark|CAUTION: a\, b c 0\,Title=x",
+    ]
+
+
+def test_a_failed_export_leaves_the_old_file(history, tmp_path):
+    (tmp_path / "run.acmi").write_text("old")
+    with pytest.raises(InputError, match="needs a track"):
+        export(history, tmp_path / "run.acmi")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.links += [value for name, value in attrs if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_debrief_is_self_contained_and_keeps_markup_as_text(tmp_path):
+    source = made_up_source(**{MARKUP: np.arange(400)})
+    source.info = msgspec.structs.replace(source.info, title=MARKUP, scenario={"fault": {"surface": "rudder"}})
+    history = record(source, tmp_path / "run.arrows")
+    history.add_events([AlertEvent(20.0, "raised", "odd", MARKUP, "advisory", MARKUP, {MARKUP: MARKUP}, (MARKUP,))])
+    history.final_summary = None
+    save_notes(history.path, Notes(notes=[Note(3.0, f"note {MARKUP}")]))
+    write_report(history, tmp_path / "run.html")
+    page = Page(tmp_path / "run.html")
+    assert not {"script", "img", "link"} & set(page.tags)
+    assert all(link.startswith("#alert-") for link in page.links)
+    assert page.tags.count("svg") == 4  # the timeline, the roll rate, and each alert's signal
+    for expected in (
+        "Verdict: unknown",
+        "Roll rate has had no valid value",
+        f"note {MARKUP}",
+        "fault.surface",
+        "What to do",
+    ):
+        assert expected in page.text

@@ -1,0 +1,31 @@
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.support import ROOT
+
+_CALLER = """
+from monitor.kernels import kernel
+from sim.callee import answer
+
+@kernel()
+def ask():
+    return answer()
+"""
+
+
+def test_an_edit_to_a_callee_in_another_file_is_noticed(tmp_path):
+    for package in ("monitor", "sim"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").touch()
+    for name in ("kernels.py", "paths.py", "errors.py"):
+        shutil.copy(ROOT / "monitor" / name, tmp_path / "monitor")
+    (tmp_path / "monitor" / "caller.py").write_text(_CALLER)
+    command = [sys.executable, "-Bc", "from monitor.caller import ask; print(ask(), len(ask.stats.cache_hits))"]
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    results = []
+    for value in (1, 1, 2):
+        (tmp_path / "sim" / "callee.py").write_text(f"import numba\n@numba.njit\ndef answer(): return {value}\n")
+        results.append(subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split())
+    assert results == [["1", "0"], ["1", "1"], ["2", "0"]]
