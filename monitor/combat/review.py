@@ -24,6 +24,7 @@ from monitor.pipeline import Pipeline
 from monitor.recording import SUFFIX, read_header
 from monitor.signals import EPISODE, Block, Floats, RunInfo
 from monitor.sources.block import BlockSource
+from monitor.spreadsheets import as_text
 from sim.arena import Blue, Red, fly_blue, observe
 
 MAX_RECORDINGS = 2000
@@ -142,12 +143,8 @@ def export_verdicts(cases: Iterable[Case], path: Path) -> None:
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
         writer = csv.writer(file)
         writer.writerow(EXPORT_COLUMNS)
-        writer.writerows(map(_as_text, case.as_row().values()) for case in cases)
-
-
-def _as_text(value: object) -> object:
-    """A spreadsheet would run a note that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+        for case in cases:
+            writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in case.as_row().values())
 
 
 def _open_run(path: Path) -> Run:
@@ -161,20 +158,21 @@ def _spans(alerts: Iterable[Alert]) -> Floats:
     return np.array(spans).reshape(-1, 2)
 
 
-def _overlaps(alert: Alert, spans: Floats) -> bool:
-    ((start_s, end_s),) = _spans([alert])
+def _overlaps(start_s: float, end_s: float, spans: Floats) -> bool:
     return bool(np.any((spans[:, 0] <= end_s) & (start_s <= spans[:, 1])))
 
 
 def _outermost(alerts: list[Alert]) -> list[Alert]:
-    """One incident trips several levels; it is reviewed once, at the highest."""
-    higher = {
-        level: _spans(alert for alert in alerts if LEVELS.index(alert.level) > rank)
-        for rank, level in enumerate(LEVELS)
-    }
-    return [alert for alert in alerts if not _overlaps(alert, higher[alert.level])]
+    """One incident trips several levels. An alert that starts during a higher one, or just before, is part of it."""
+    higher = {level: _spans(a for a in alerts if a.level in LEVELS[rank + 1 :]) for rank, level in enumerate(LEVELS)}
+    return [alert for alert in alerts if not _overlaps(alert.time_s, alert.time_s + BEFORE_S, higher[alert.level])]
 
 
 def _unmatched(cases: list[Case], others: list[Case]) -> list[Case]:
     spans = {level: _spans(other.alert for other in others if other.alert.level == level) for level in LEVELS}
-    return [case for case in cases if not _overlaps(case.alert, spans[case.alert.level])]
+    own = _spans(case.alert for case in cases)
+    return [
+        case
+        for case, (start, end) in zip(cases, own, strict=True)
+        if not _overlaps(start, end, spans[case.alert.level])
+    ]

@@ -3,6 +3,7 @@
 Rules are data. They compare a few named quantities with numbers, and nothing in them is evaluated.
 """
 
+import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -145,6 +146,13 @@ def rules_from(table: dict[str, object], origin: str) -> RuleBook:
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"{origin} has format version {version}, which needs a newer Wingsight.")
     return convert(table, RuleBook, origin)
+
+
+def rules_from_text(text: str) -> RuleBook:
+    try:
+        return rules_from(tomllib.loads(text), "Rules")
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"The rules are not valid TOML: {error}.") from error
 
 
 def rules_text(book: RuleBook) -> str:

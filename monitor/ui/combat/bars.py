@@ -1,0 +1,162 @@
+"""Q by action, stacked by component, and the differences between two actions."""
+
+import numpy as np
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
+
+from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, SPEED_WORDS
+from monitor.explain.q_differences import NEAR_TIE, Preference
+from monitor.signals import Floats
+from monitor.ui import theme
+from monitor.ui.combat.maps import draw_key
+from monitor.ui.plots.axes import steady_range, tick_step, tick_text, ticks
+from monitor.ui.widgets import Canvas, styled_font
+
+_CENTRED = Qt.AlignmentFlag.AlignCenter
+_TURN_ARROWS = "←↑→"
+_LEFT, _RIGHT = 46, 8
+
+
+def component_colours() -> list[str]:
+    return theme.colours(COMPONENT_NAMES)
+
+
+class QBars(Canvas):
+    """Actions differ by about 1 % of their Q, so `relative` draws each component less its mean over the actions."""
+
+    action_clicked = pyqtSignal(int)
+
+    def __init__(self, relative: bool) -> None:
+        super().__init__()
+        self._relative = relative
+        self.values: Floats | None = None
+        self.preference: Preference | None = None
+        self._range: tuple[float, float] | None = None
+        self.setMinimumSize(200, 130)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def set_decision(self, q: Floats | None, preference: Preference | None) -> None:
+        self.values = q - q.mean(axis=1, keepdims=True) if q is not None and self._relative else q
+        self.preference = preference
+        if self.values is not None:
+            ends = [self.values.clip(min=0).sum(axis=0), self.values.clip(max=0).sum(axis=0)]
+            wide = (min(ends[1].min(), 0.0), max(ends[0].max(), 1.0))
+            self._range = steady_range(self._range, ends, 2 * NEAR_TIE) if self._relative else wide
+        self.update()
+
+    @property
+    def area(self) -> QRectF:
+        line = self.fontMetrics().height()
+        return QRectF(self.rect()).adjusted(_LEFT, 2 * line + 8, -_RIGHT, -2 * line - 3)
+
+    def column(self, action: int) -> QRectF:
+        area = self.area
+        width = area.width() / len(ACTION_NAMES)
+        return QRectF(area.left() + action * width, area.top(), width, area.height())
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        for action in range(len(ACTION_NAMES)):
+            if event and self.column(action).left() <= event.position().x() < self.column(action).right():
+                self.action_clicked.emit(action)
+
+    def draw(self, painter: QPainter) -> None:
+        colours = theme.current()
+        title = "Q less its mean (reward a step)" if self._relative else "Q (reward a step)"
+        painter.setFont(styled_font(self.font(), bold=True))
+        painter.setPen(QColor(colours.text))
+        painter.drawText(8, 3 + self.fontMetrics().ascent(), title)
+        after_title = QPointF(20 + painter.fontMetrics().horizontalAdvance(title), 3)
+        painter.setFont(self.font())
+        if not self._relative:
+            draw_key(
+                painter,
+                [(n, c, "solid") for n, c in zip(COMPONENT_NAMES, component_colours(), strict=True)],
+                after_title,
+            )
+        if self.values is None or self.preference is None or self._range is None:
+            painter.setPen(QColor(colours.muted))
+            painter.drawText(self.area, _CENTRED, "No Q-values here")
+            return
+        self._draw_axes(painter, *self._range)
+        self._draw_marks(painter, self.values, self.preference)
+        for action, parts in enumerate(self.values.T):
+            column, ends = self.column(action), {True: 0.0, False: 0.0}
+            for part, colour in zip(parts.tolist(), component_colours(), strict=True):
+                start, ends[part > 0] = ends[part > 0], ends[part > 0] + part
+                top, bottom = sorted((self._y_of(start), self._y_of(start + part)))
+                painter.fillRect(QRectF(column.left() + 4, top, column.width() - 8, bottom - top), QColor(colour))
+
+    def _y_of(self, value: float) -> float:
+        low, high = self._range or (0.0, 1.0)
+        return self.area.bottom() - (value - low) / (high - low) * self.area.height()
+
+    def _draw_axes(self, painter: QPainter, low: float, high: float) -> None:
+        colours, area, line = theme.current(), self.area, self.fontMetrics().height()
+        step = tick_step(high - low, max(area.height() / 22, 2))
+        for value in ticks(low, high, step):
+            y = round(self._y_of(value))
+            painter.setPen(QColor(colours.grid if value else colours.border))
+            painter.drawLine(QLineF(area.left(), y, area.right(), y))
+            painter.setPen(QColor(colours.muted))
+            painter.drawText(
+                QRectF(0, y - line / 2, _LEFT - 4, line), Qt.AlignmentFlag.AlignRight, tick_text(value, step)
+            )
+        for action in range(len(ACTION_NAMES)):
+            column = self.column(action)
+            painter.drawText(
+                QRectF(column.left(), area.bottom() + 1, column.width(), line), _CENTRED, _TURN_ARROWS[action % 3]
+            )
+            if action % 3 == 0:
+                group = QRectF(column.left(), area.bottom() + line, 3 * column.width(), line)
+                painter.drawText(group, _CENTRED, SPEED_WORDS[action // 3])
+
+    def _draw_marks(self, painter: QPainter, values: Floats, preference: Preference) -> None:
+        colours, line = theme.current(), self.fontMetrics().height()
+        painter.fillRect(self.column(preference.action).adjusted(0, -line, 0, line), theme.faded(colours.text, 0.13))
+        painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DashLine))
+        painter.drawRect(self.column(preference.foil).adjusted(0, -line, -1, line))
+        marks = [(preference.action, "▼", colours.text)]
+        marks += zip(values.argmax(axis=1).tolist(), "×××", component_colours(), strict=True)
+        painter.setFont(styled_font(self.font(), bold=True))
+        for action in {action for action, _, _ in marks}:
+            column, here = self.column(action), [mark[1:] for mark in marks if mark[0] == action]
+            for index, (sign, colour) in enumerate(here):
+                middle = column.center().x() + 9 * (index - (len(here) - 1) / 2)
+                painter.setPen(QColor(colour))
+                painter.drawText(QRectF(middle - 10, column.top() - line, 20, line), _CENTRED, sign)
+
+
+class DifferenceBars(Canvas):
+    """RDX, one component a row. Those outside the minimal sufficient explanation are faint."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.preference: Preference | None = None
+        self.setMinimumSize(200, 5 * self.fontMetrics().height())
+
+    def set_preference(self, preference: Preference | None) -> None:
+        self.preference = preference
+        self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        if (preference := self.preference) is None:
+            return
+        colours, line = theme.current(), self.fontMetrics().height()
+        values = [*preference.differences.tolist(), preference.gap]
+        area = QRectF(self.rect()).adjusted(36, 0, -56, -line)
+        zero, height = area.center().x(), area.height() / len(values)
+        scale = area.width() / 2 / max(float(np.abs(values).max()), 2 * NEAR_TIE)
+        deciding = () if preference.near_tie else (*preference.reasons, *preference.objections, len(values) - 1)
+        rows = zip((*COMPONENT_NAMES, "Sum"), values, (*component_colours(), colours.muted), strict=True)
+        for index, (name, value, colour) in enumerate(rows):
+            row = QRectF(0, index * height, self.width(), height)
+            bar = QRectF(zero, row.top() + height * 0.18, value * scale, height * 0.64).normalized()
+            painter.fillRect(bar, theme.faded(colour, 1.0 if index in deciding else 0.35))
+            painter.setPen(QColor(colours.text))
+            painter.drawText(row, Qt.AlignmentFlag.AlignVCenter, name)
+            text = f"{value:+z.4f}".replace("-", "−")
+            painter.drawText(row, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, text)
+        painter.setPen(QColor(colours.muted))
+        painter.drawLine(QLineF(zero, 0, zero, area.bottom()))
+        caption = QRectF(0, area.bottom(), 2 * zero, line)
+        painter.drawText(caption, _CENTRED, "← against      Q difference      for →")

@@ -1,0 +1,76 @@
+"""One warning under review: the seconds around it, the decision at its onset, and the verdict."""
+
+import numpy as np
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QSlider, QWidget
+
+from monitor.combat.review import Case, pilot_path
+from monitor.combat.vocabulary import q_tables
+from monitor.explain.q_differences import compare_actions, opposite_turn
+from monitor.signals import Block
+from monitor.ui import theme
+from monitor.ui.combat.bars import QBars
+from monitor.ui.combat.maps import BirdsEye, Route, side_colours
+from monitor.ui.plots.axes import time_text
+from monitor.ui.widgets import PlainLabel, box
+
+_FACTS = ("Expected by", "Why", "What-if regret", "Unfamiliarity", "Bellman shortfall")
+
+
+class CaseView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.message, self.facts = PlainLabel(bold=True, wrap=True), PlainLabel(muted=True, wrap=True)
+        self.picture, self.bars = BirdsEye(), QBars(relative=True)
+        self.moment, self._clock = QSlider(Qt.Orientation.Horizontal), PlainLabel(muted=True)
+        self.moment.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._clock.setMinimumWidth(self.fontMetrics().horizontalAdvance("−00.0 s from the onset"))
+        self.moment.valueChanged.connect(self._draw_moment)
+        self._shown: tuple[Block, int, list[Route]] | None = None
+        column = box("column", self.message, self.facts, self.picture, box("row", self.moment, self._clock), self.bars)
+        column.setStretch(2, 2)
+        column.setStretch(4, 1)
+        self.setLayout(column)
+
+    def show_case(self, case: Case | None, when_none: str = "") -> None:
+        self._shown = None
+        self.message.setText(case.alert.message if case else when_none)
+        facts = case.alert.facts if case else {}
+        self.facts.setText("   ".join(f"{label}: {facts[label]}" for label in _FACTS if label in facts))
+        self.bars.setVisible(case is not None and "q_values" in case.run.block)
+        self.moment.setVisible(case is not None)
+        if case is None:
+            self.picture.set_routes([])
+            self._clock.setText("")
+            return
+        block, onset = case.surroundings()
+        blue, target = side_colours()
+        routes = [
+            Route("Flown", blue, block["north_m"], block["east_m"]),
+            Route("Target", target, block["red_north_m"], block["red_east_m"]),
+        ]
+        if "q_values" in block:
+            north, east = np.vstack([np.full((onset, 2), np.nan), pilot_path(block.rows(onset, len(block)))]).T
+            routes.append(Route("Scripted pilot, from the onset", theme.current().text, north, east, "reference"))
+        self.moment.setRange(0, len(block) - 1)
+        self.moment.setValue(onset)
+        self._shown = block, onset, routes
+        self._draw_moment(onset)
+
+    def _draw_moment(self, row: int) -> None:
+        if self._shown is None:
+            return
+        block, onset, routes = self._shown
+        headings = [block["psi_deg"][row], block["red_psi_deg"][row], *(_course_deg(r, row) for r in routes[2:])]
+        self.picture.set_routes([r._replace(aircraft=(row, h)) for r, h in zip(routes, headings, strict=True)])
+        self._clock.setText(f"{time_text(block.time[row] - block.time[onset])} from the onset")
+        if "q_values" in block:
+            q = q_tables(block["q_values"][row])
+            choice = int(q.sum(axis=0).argmax())
+            self.bars.set_decision(q, compare_actions(q, choice, opposite_turn(q, choice)))
+
+
+def _course_deg(route: Route, row: int) -> float:
+    if row == 0:
+        return np.nan
+    return float(np.degrees(np.arctan2(route.east[row] - route.east[row - 1], route.north[row] - route.north[row - 1])))

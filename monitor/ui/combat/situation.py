@@ -1,0 +1,61 @@
+"""Where the two aircraft are at the cursor, and who is flying blue."""
+
+from monitor.signals import EPISODE, Command
+from monitor.ui.combat.maps import BirdsEye, BodyFrame, Route, side_colours
+from monitor.ui.panel import Panel
+from monitor.ui.session import Session
+from monitor.ui.widgets import PlainLabel, box, button
+
+TRAIL_S = 30.0
+_TRACKS = (EPISODE, "north_m", "east_m", "psi_deg", "red_north_m", "red_east_m", "red_psi_deg")
+
+
+class AbovePanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.picture = BirdsEye()
+        self.setLayout(box("column", self.picture))
+
+    def refresh(self) -> None:
+        cursor_s = self.session.cursor_s
+        trail = self.session.history.read(_TRACKS, cursor_s - TRAIL_S, cursor_s)
+        routes = []
+        if len(trail):
+            rows = trail[EPISODE] == trail[EPISODE][-1]
+            for label, side, colour in zip(("Blue", "Target"), ("", "red_"), side_colours(), strict=True):
+                north, east, heading = (trail[side + name][rows] for name in ("north_m", "east_m", "psi_deg"))
+                routes += [Route(label, colour, north, east, aircraft=(-1, heading[-1]))] if rows.any() else []
+        self.picture.set_routes(routes)
+
+
+class BodyPanel(Panel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.picture = BodyFrame()
+        self.flying = PlainLabel(bold=True)
+        self.hand_over = button("", self._hand_over, "Give control to the scripted pilot, or back to the agent (P)")
+        column = box("column", self.picture, spacing=0)
+        column.setStretch(0, 1)
+        if session.history.has("pilot"):
+            column.addLayout(box("row", self.flying, None, self.hand_over, margin=6))
+        self.setLayout(column)
+
+    def refresh(self) -> None:
+        session, sample = self.session, self.session.sample
+        self.picture.set_target(*(float(sample[name]) for name in ("range_m", "ata_deg", "aa_deg")))
+        if "pilot" in sample:
+            self.flying.setText("Pilot flying" if sample["pilot"] > 0 else "Agent flying")
+            self.hand_over.setVisible(session.running)
+            self.hand_over.setText("Back to agent" if self._pilot_has_control() else "Hand to pilot")
+            self.hand_over.setShortcut("P")  # setText forgets it
+
+    def _pilot_has_control(self) -> bool:
+        """Now, wherever the cursor is. A command given while paused has not reached a sample yet."""
+        history = self.session.history
+        for event in reversed(history.events):
+            if isinstance(event, Command) and event.name == "pilot":
+                return bool(event.arguments.get("on"))
+        return bool(history.at(history.end_s)["pilot"] > 0)
+
+    def _hand_over(self) -> None:
+        self.session.send("pilot", {"on": not self._pilot_has_control()})

@@ -1,0 +1,39 @@
+"""The windows of `wingsight review` and `wingsight compare`, which show no single run."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtWidgets import QApplication, QWidget
+
+from monitor.combat.comparison import Profile
+from monitor.combat.review import Run
+from monitor.combat.rules import RuleBook
+from monitor.runner import describe_error
+from monitor.ui import theme
+from monitor.ui.combat.comparison import Comparison
+from monitor.ui.combat.desk import ReviewDesk
+from monitor.ui.shell.preferences import preferences
+from monitor.ui.widgets import show_message
+
+
+def show_review(path: Path, runs: list[Run], book: RuleBook | None) -> None:
+    _show(f"Review of {path.resolve().name}", lambda: ReviewDesk(runs, book))
+
+
+def show_comparison(profiles: list[Profile]) -> None:
+    _show("Agents compared", lambda: Comparison(profiles))
+
+
+def _show(title: str, make: Callable[[], QWidget]) -> None:
+    application = QApplication.instance() or QApplication(["wingsight"])
+    theme.apply(str(preferences().value("theme", "dark")))
+    window = make()
+    # Without a hook, an exception in a slot aborts the process. Verdicts are saved as they are given, so Ctrl-C may.
+    sys.excepthook = lambda _, error, __: show_message(window, "Wingsight", describe_error(Exception(error)))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.setWindowTitle(f"{title} – Wingsight")
+    window.resize(1350, 700)
+    window.show()
+    application.exec()
