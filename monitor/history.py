@@ -140,9 +140,13 @@ class History:
             yield self.read_rows(names, start, start + rows)
 
     def envelope(self, name: str, start_s: float, end_s: float, pixels: int) -> tuple[Floats, Floats]:
-        """Points that draw a scalar channel or one element as all its samples would, at most about 2 a pixel.
+        time, values = self.envelopes([name], start_s, end_s, pixels)
+        return time, values[0]
 
-        Draw them with connect="finite": a gap is a NaN. A spike survives even where its neighbours are NaN.
+    def envelopes(self, names: list[str], start_s: float, end_s: float, pixels: int) -> tuple[Floats, Floats]:
+        """Points that draw scalar channels or elements as all their samples would, at most about 2 a pixel.
+
+        The values are names x points. A gap is a NaN. A spike survives even where its neighbours are NaN.
         """
         with self._lock:
             time = self.time
@@ -150,28 +154,31 @@ class History:
             gaps = np.array(self._gap_rows[bisect.bisect_right(self._gap_rows, start) :], int)
             gaps = gaps[gaps < stop]
             if stop - start <= 2 * pixels:
-                return _with_breaks(time[start:stop], self.read_rows([name], start, stop)[name], gaps - start)
+                return _with_breaks(time[start:stop], self._matrix(names, start, stop), gaps - start)
             # Buckets start at multiples of a power of two, so the picture does not shimmer as it scrolls.
             stride = 1 << math.ceil(math.log2((stop - start) / pixels))
             start -= start % stride
             gaps = gaps[time[gaps] - time[gaps - 1] > (end_s - start_s) / pixels]
             if stride >= BIN_ROWS:
-                unit, (low, high) = (
-                    BIN_ROWS,
-                    self._bounds[:, self._slots[name], start // BIN_ROWS : -(-stop // BIN_ROWS)],
-                )
+                slots = [self._slots[name] for name in names]
+                unit, (low, high) = BIN_ROWS, self._bounds[:, slots, start // BIN_ROWS : -(-stop // BIN_ROWS)]
             else:
-                unit, low = 1, self.read_rows([name], start, stop)[name]
+                unit, low = 1, self._matrix(names, start, stop)
                 high = low
         gap_edges = (gaps - start) // unit
-        edges = np.arange(0, len(low), stride // unit)
+        edges = np.arange(0, low.shape[1], stride // unit)
         edges = np.union1d(edges, gap_edges) if len(gaps) else edges
         rows = start + edges * unit
         breaks = np.searchsorted(edges, gap_edges)
         rows[breaks] = gaps
-        values = np.empty(2 * len(edges))
-        values[0::2], values[1::2] = np.fmin.reduceat(low, edges), np.fmax.reduceat(high, edges)
+        values = np.empty((len(names), 2 * len(edges)))
+        for side, (pick, bounds) in enumerate(((np.fmin, low), (np.fmax, high))):
+            values[:, side::2] = pick.reduceat(bounds, edges, 1) if len(gaps) else _halved(pick, bounds, stride // unit)
         return _with_breaks(time[rows].repeat(2), values, 2 * breaks)
+
+    def _matrix(self, names: list[str], start: int, stop: int) -> Floats:
+        block = self.read_rows(names, start, stop)
+        return np.array([block[name] for name in names]).reshape(len(names), len(block))
 
     def _adopt(self, info: RunInfo) -> None:
         self.info = info
@@ -256,7 +263,15 @@ def _lengthened(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
+def _halved(pick: np.ufunc, values: np.ndarray, stride: int) -> np.ndarray:
+    """`pick` over every `stride` columns, a power of two. Several times as fast as reduceat on such short stretches."""
+    while stride > 1:
+        pairs, values, stride = values[:, 1::2], values[:, 0::2].copy(), stride // 2
+        pick(values[:, : pairs.shape[1]], pairs, out=values[:, : pairs.shape[1]])
+    return values
+
+
 def _with_breaks(time: Floats, values: Floats, breaks: np.ndarray) -> tuple[Floats, Floats]:
     if not len(breaks):
         return time, values
-    return np.insert(time, breaks, time[breaks]), np.insert(values, breaks, np.nan)
+    return np.insert(time, breaks, time[breaks]), np.insert(values, breaks, np.nan, axis=1)

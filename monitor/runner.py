@@ -75,6 +75,7 @@ class Runner:
         self._messages: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._rows_sent = self._rows_taken = 0
         self._step_rows = 1
+        self._single_steps = threading.Semaphore(0)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name="wingsight-pipeline", daemon=True)
 
@@ -93,6 +94,10 @@ class Runner:
     def send(self, command: Command) -> None:
         """A source's command comes back in an Update once applied. A board's command is only recorded."""
         self._commands.put(command)
+
+    def step_once(self) -> None:
+        """Fly one more sample while paused."""
+        self._single_steps.release()
 
     def drain(self, wait_s: float = 0.0) -> list[Message]:
         messages = []
@@ -174,8 +179,10 @@ class Runner:
         period_s, time_s = pipeline.info.period_s, pipeline.time_s
         if pipeline.source.real_time:
             return MAX_RECORDED_STEP_ROWS, 0.0
-        if self._rows_sent - self._rows_taken > MAX_WAITING_ROWS or (self.paused and time_s is not None):
+        if self._rows_sent - self._rows_taken > MAX_WAITING_ROWS:
             return 0, 0.0
+        if self.paused and time_s is not None:
+            return int(self._single_steps.acquire(blocking=False)), 0.0
         training_rows = 1 if time_s is None else round(-time_s / period_s) - 1
         speed, limit = self.speed, self._step_rows
         if training_rows > 0:

@@ -110,7 +110,7 @@ def _options(expected: types.Type) -> list[types.Type]:
 
 
 def _number(value: float | str, name: str) -> float | str:
-    """Text such as `.5`, which TOML does not take for a number, is one here. Other text is left for msgspec to judge."""
+    """Text such as `.5`, which TOML does not take for a number, is one here. Other text is left for msgspec."""
     if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value):
         raise InputError(f"{name}: write {value} with a decimal point and no thousands separator")
     try:

@@ -58,10 +58,11 @@ def test_commands_are_taken_and_recorded_while_paused(tmp_path):
     watcher.runner.send(action := acknowledge([], -2.0))
     watcher.runner.send(Command("loop-the-loop"))
     assert "loop-the-loop" in watcher.until(lambda w: w.refused).refused[0]
-    assert watcher.runner.stop(30)
+    watcher.runner.step_once()
+    assert watcher.until(lambda w: len(w.history) > 1).runner.stop(30)
     assert watcher.to_the_end().ended.stopped
     opened = History.open(tmp_path / "run.arrows")
-    assert (len(opened), opened.events) == (1, [action])
+    assert (len(opened), opened.events) == (2, [action])
 
 
 class Failing(ArraySource):
