@@ -1,0 +1,24 @@
+"""Whether a controller that learns online is coping with a failed surface.
+
+These stages read the fault detectors' verdicts, the tracking error and the streamed weights of any dense policy whose
+outputs are named after surfaces. They have nothing to say of a run without such a policy.
+"""
+
+from monitor.contracts import Setup, Stage
+from monitor.detect.adaptation.stages import Adaptation, StrategyShift
+from monitor.detect.adaptation.tracking import AXES
+
+
+def build(setup: Setup) -> list[Stage]:
+    stages: list[Stage] = []
+    for policy in setup.policies:
+        if not (policy.layers and setup.has(policy.column("input"), policy.column("weights"))):
+            continue
+        named = {channel.name.lower().partition("_")[0]: index for index, channel in enumerate(policy.outputs)}
+        outputs = {surface: index for surface, index in named.items() if surface in AXES}
+        watched = [surface for surface in outputs if setup.has(f"{surface}.health")]
+        stages += [Adaptation(setup, policy, outputs[surface], surface) for surface in watched]
+        for surface, index in outputs.items():
+            if others := [other for other in watched if other != surface]:
+                stages.append(StrategyShift(setup, policy, index, surface, others))
+    return stages

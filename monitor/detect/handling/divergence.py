@@ -1,0 +1,74 @@
+"""A learner's weights that run away, or stop being numbers."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Evidence, Finding, Output, Setup, Stage
+from monitor.kernels import kernel
+from monitor.signals import Block, Flags, Floats, Policy
+
+GROWTH = 6.0  # more than the fourfold gain that a surface at 25 % calls for
+SETTLING_S = 30.0  # after the weights first change, any growth is taken for first learning
+MEMORY_S = 300.0
+
+_STATE = np.dtype([(name, "f8") for name in ("first_size", "settled_s", "usual")])
+
+
+def build(setup: Setup) -> list[Stage]:
+    return [
+        Divergence(policy, setup.period_s)
+        for policy in setup.policies
+        if policy.layers and setup.has(*map(policy.column, ("input", "weights", "output")))
+    ]
+
+
+class Divergence(Stage):
+    def __init__(self, policy: Policy, period_s: float) -> None:
+        self._policy, self._step = policy, -math.expm1(-period_s / MEMORY_S)
+        # The size of weights that pass a signal on unchanged. Growth below it is never alarming.
+        self._floor = math.sqrt(sum(layer.outputs for layer in policy.layers))
+        self._state: Any = np.array([(np.nan, np.inf, np.nan)], _STATE)[0]
+
+    def process(self, block: Block, restarts: Flags) -> Output:
+        policy = self._policy
+        size, usual = _sizes(self._state, self._step, self._floor, block.time, block[policy.column("weights")])
+        states = np.where(size > GROWTH * usual, ABNORMAL, NORMAL)
+        if (missing := np.isnan(size)).any():
+            # NaN also means "not sampled", but then an input would not have given a NaN output.
+            inputs, outputs = (block[policy.column(role)].reshape(len(block), -1) for role in ("input", "output"))
+            broken = np.isfinite(inputs).all(axis=1) & np.isnan(outputs).any(axis=1) & (usual > 0.0)
+            states = np.where(missing, np.where(broken, ABNORMAL, UNKNOWN), states)
+
+        def describe(row: int) -> Evidence:
+            facts = {"Norm of the weights": f"{size[row]:.3g}", "Usual norm, at most": f"{usual[row]:.3g}"}
+            growth = size[row] / usual[row]
+            what = (
+                f"have grown to {growth:.3g} times their usual size" if growth < math.inf else "are no longer numbers"
+            )
+            return Evidence(f"The {policy.name} controller's weights {what}.", facts, (policy.column("weights"),))
+
+        return Output(findings=[Finding("diverging", policy.name, states.astype(np.int8), describe)])
+
+
+@kernel()
+def _sizes(state: Any, step: float, floor: float, time: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The norm of each sample's weights, and the usual norm before it."""
+    sizes, usual = np.empty(len(time)), np.empty(len(time))
+    for row in range(len(time)):
+        total = 0.0
+        for i in range(weights.shape[1]):
+            total += weights[row, i] ** 2
+        size = math.sqrt(total)
+        if math.isfinite(size):
+            if math.isnan(state.first_size):
+                state.first_size = size
+            elif size != state.first_size:
+                state.settled_s = min(state.settled_s, time[row] + SETTLING_S)
+            if time[row] < state.settled_s:
+                state.usual = max(size, floor)
+            elif size < GROWTH * state.usual:
+                state.usual += step * (max(size, floor) - state.usual)
+        sizes[row], usual[row] = size, state.usual
+    return sizes, usual

@@ -1,0 +1,38 @@
+"""A surface that is commanded to the end of its travel has no authority left. The catalogue says for how long."""
+
+import numpy as np
+
+from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Evidence, Finding, Output, Setup, Stage
+from monitor.detect.handling.limits import Limits, flying
+from monitor.signals import Block, Channel, Flags
+from monitor.standard_signals import SURFACES, standard_channel
+
+SATURATED = 0.93  # of the travel; a tanh output only approaches its limit
+
+
+def build(setup: Setup) -> list[Stage]:
+    """A command in degrees says nothing of the travel, unless the source does."""
+    limits, stages = setup.aid(Limits), list[Stage]()
+    for surface in SURFACES:
+        if limits:
+            stages.append(Saturation(surface, standard_channel(surface), *limits.travel[surface]))
+        elif setup.has((channel := standard_channel(surface, "norm")).name):
+            stages.append(Saturation(surface, channel, -1.0, 1.0))
+    return stages
+
+
+class Saturation(Stage):
+    def __init__(self, surface: str, channel: Channel, low: float, high: float) -> None:
+        self._surface, self._channel = surface, channel
+        self._middle, self._reach = (high + low) / 2, (high - low) / 2
+
+    def process(self, block: Block, restarts: Flags) -> Output:
+        command = block[self._channel.name]
+        used = np.abs(command - self._middle) / self._reach
+        states = np.where(np.isnan(used), UNKNOWN, np.where((used > SATURATED) & flying(block), ABNORMAL, NORMAL))
+
+        def describe(row: int) -> Evidence:
+            facts = {"Command": f"{command[row]:.2f} {self._channel.unit}", "Travel used": f"{100 * used[row]:.0f} %"}
+            return Evidence(f"The {self._surface} is held at the end of its travel.", facts, (self._channel.name,))
+
+        return Output(findings=[Finding("saturation", self._surface, states.astype(np.int8), describe)])
