@@ -1,2 +1,0 @@
-def build(setup):  # placeholder: the owner replaces this file
-    return []
