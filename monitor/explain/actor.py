@@ -19,6 +19,7 @@ Records = NDArray[np.void]
 NARROW = 0.7  # a unit whose input changes by more than this has its value rounded, rather than its change
 _MAX_REACH = 19.0  # of a unit's input, for products of exponentials to stay within single precision
 _MAX_CANCELLATION = 30.0  # the rounded terms' size over the output's spread; each unit of it costs up to 1e-7
+_MAX_WEIGHT = 1e12  # a larger one could magnify a shift that single precision rounds to zero
 _MIN_SPREAD = 1e-25  # clear of single precision's subnormal numbers
 
 UNIT = np.dtype(
@@ -57,6 +58,7 @@ def describe(layers: Records, weights: Floats, sample: Floats, moves: Floats, hi
         reach = squares = 0.0
         for feature in range(features):
             weight = weights[np.uintp(index * features + feature)]
+            fits &= abs(weight) < _MAX_WEIGHT
             drive += weight * sample[feature]
             reach += abs(weight) * moves[feature]
             squares += (weight * moves[feature]) ** 2

@@ -1,24 +1,21 @@
 """Before and after: what changed in a policy's strategy between two stretches of a run, ranked and in words."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from monitor.errors import InputError
-from monitor.explain.background import BACKGROUND_ROWS
-from monitor.explain.explained import Explained, affordable, as_recorded, can_recompute, recomputed
+from monitor.explain.explained import Explained, across
 from monitor.explain.law import tied_names
 from monitor.explain.network import feature_scale
-from monitor.explain.shapley import explain_policy
 from monitor.explain.slopes import LINEAR_FIT, find_ties, fit_slopes, least_movement, mean_slope, with_ties_joined
-from monitor.explain.track import Span, Track, read_track, thinned
-from monitor.explain.wording import amount, figure, in_sentence, listed, slope_unit, span_text
+from monitor.explain.track import Span, read_track, thinned
+from monitor.explain.wording import amount, figure, in_sentence, listed, percent, slope_unit, span_text
 from monitor.history import History
-from monitor.signals import Channel, Floats, Policy
+from monitor.signals import Channel, Policy
 
-_SAMPLES = 400  # for each set of weights
-_SNAPSHOTS = 3  # sets of weights from each stretch
+_SAMPLES = 200  # of each stretch
 _FEWEST_SAMPLES = 10
 _NOTICEABLE = 0.05  # of the output's movement
 
@@ -46,7 +43,7 @@ class Change:
             return "has changed sign"
         if large >= 1.5 * small:
             return f"is {large / small:.1f} times {'steeper' if steeper else 'flatter'}"
-        return f"is {abs(self.after / self.before - 1):.0%} {'steeper' if steeper else 'flatter'}"
+        return f"is {percent(abs(self.after / self.before - 1))} {'steeper' if steeper else 'flatter'}"
 
 
 @dataclass(frozen=True)
@@ -87,13 +84,13 @@ def compare(history: History, policy: Policy, before: Span, after: Span) -> Comp
     for track, span in zip(tracks, (before, after), strict=True):
         if len(track) < _FEWEST_SAMPLES:
             raise InputError(f"There are too few explained samples from {span_text(span)} to compare.")
-    picks = [(track, thinned(len(track), _SAMPLES // 2)) for track in tracks]
+    picks = [(track, thinned(len(track), _SAMPLES)) for track in tracks]
     time = np.concatenate([track.time[rows] for track, rows in picks])
     inputs = np.concatenate([track.inputs[rows] for track, rows in picks])
     scale = feature_scale(policy)
     least = least_movement(inputs) / np.abs(scale)
     ties, movement = find_ties(inputs / scale, least), (inputs / scale).std(axis=0)
-    first, second = (_explain(track, time, inputs) for track in tracks)
+    first, second = (across(track, (0, len(track)), time, inputs) for track in tracks)
 
     slopes, fits = [], []
     for explained in (first, second):
@@ -122,16 +119,3 @@ def compare(history: History, policy: Policy, before: Span, after: Span) -> Comp
             ]
         )
     return Comparison(policy, (before, after), (first, second), changes)
-
-
-def _explain(track: Track, time: Floats, inputs: Floats) -> Explained:
-    """Some of the track's weights, each on the given inputs or, without its network, its own recorded values."""
-    if not can_recompute(track):
-        rows = thinned(len(track), _SAMPLES * _SNAPSHOTS)
-        return as_recorded(track, rows, np.zeros_like(rows))
-    chosen = thinned(len(inputs), affordable(track, _SAMPLES))
-    rows, piece = np.tile(chosen, _SNAPSHOTS), np.repeat(np.arange(_SNAPSHOTS), len(chosen))
-    snapshots = len(track) * (2 * piece + 1) // (2 * _SNAPSHOTS)
-    pool = inputs[thinned(len(inputs), BACKGROUND_ROWS)]
-    windows = np.tile((0, len(pool)), (len(rows), 1))
-    return recomputed(replace(track, time=time, inputs=inputs), rows, piece, snapshots, pool, windows, explain_policy)

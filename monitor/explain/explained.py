@@ -1,7 +1,7 @@
 """Samples of a track with their Shapley values, under each choice of weights and background."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +17,7 @@ Method: TypeAlias = Callable[[Policy, Floats, Floats, Floats, Rows], Attribution
 _ACTOR_OPERATIONS = 1 << 20  # the lateral actor's, for which limits on samples are set
 _MOST_OPERATIONS = 1 << 25  # about 5 ms a sample; a costlier network is studied from its recorded values
 _ROWS_PER_CALL = 8192
+_SNAPSHOTS = 3
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,25 @@ def against(track: Track, rows: Rows, background: Floats, method: Method = expla
     """Each sample with its own weights, against up to 200 rows of one background."""
     pool = background[thinned(len(background), BACKGROUND_ROWS)]
     return recomputed(track, rows, np.zeros_like(rows), rows, pool, np.tile((0, len(pool)), (len(rows), 1)), method)
+
+
+def across(track: Track, rows: tuple[int, int], time: Floats, inputs: Floats) -> Explained:
+    """A few sets of weights from `rows`, each a piece of its own and each on all of the same inputs.
+
+    Without the network, the recorded values of those rows serve, as one piece.
+    """
+    start, stop = rows
+    if not can_recompute(track):
+        recorded = start + thinned(stop - start, _SNAPSHOTS * len(inputs))
+        return as_recorded(track, recorded, np.zeros_like(recorded))
+    chosen = thinned(len(inputs), affordable(track, len(inputs)))
+    samples, piece = np.tile(chosen, _SNAPSHOTS), np.repeat(np.arange(_SNAPSHOTS), len(chosen))
+    snapshots = start + (stop - start) * (2 * piece + 1) // (2 * _SNAPSHOTS)
+    pool = inputs[thinned(len(inputs), BACKGROUND_ROWS)]
+    windows = np.tile((0, len(pool)), (len(samples), 1))
+    return recomputed(
+        replace(track, time=time, inputs=inputs), samples, piece, snapshots, pool, windows, explain_policy
+    )
 
 
 def recomputed(

@@ -7,7 +7,7 @@ from typing import Any
 from monitor.contracts import Progress, no_progress
 from monitor.errors import InputError
 from monitor.explain.law import Law
-from monitor.explain.wording import listed
+from monitor.explain.wording import listed, percent
 from monitor.history import History
 from monitor.jobs import history_of
 from monitor.scenario import scenario_from
@@ -42,14 +42,14 @@ def outcome(law_flight: History, agents_flight: History) -> list[str]:
     """How the law did, beside the agents where their flight is finished."""
     law, agents = law_flight.summary().metrics, agents_flight.summary().metrics
     if law.get("lost_s") is not None:
-        return [f"The linear law loses the aircraft at {law['lost_s']:.0f} s."]
+        return [f"It loses the aircraft at {law['lost_s']:.0f} s."]
     figures = [f"{name}: {_figures(metrics)}." for name, metrics in (("Law", law), ("Agents", agents)) if metrics]
-    return ["The linear law flies the mission.", *figures]
+    return ["It flies the mission.", *figures]
 
 
 def _figures(metrics: dict[str, Any]) -> str:
     names = {"nmae_p": "roll rate", "nmae_q": "pitch rate"}
-    errors = listed([f"{metrics.get(key, math.nan):.1%} in {name}" for key, name in names.items()])
+    errors = listed([f"{percent(metrics.get(key, math.nan), 1)} in {name}" for key, name in names.items()])
     after_s = metrics.get("recovery_s")
     last_miss = "" if after_s is None else f", last over 1 deg/s {after_s:.0f} s after the fault"
     return f"mean error {errors}{last_miss}"

@@ -8,7 +8,7 @@ from monitor.explain.network import feature_scale
 from monitor.explain.slopes import LINEAR_FIT, Tie, mean_slope, share_explained, with_ties_joined
 from monitor.explain.study import Study
 from monitor.explain.track import Span, thinned
-from monitor.explain.wording import figure, listed, slope_unit
+from monitor.explain.wording import figure, listed, percent, slope_unit
 from monitor.signals import Floats, Policy
 
 _ROWS_FOR_MOVEMENT = 20_000
@@ -55,14 +55,15 @@ class Law:
                 f"Nonlinear: no line describes {names} (fit as low as {worst:.2f}). The slopes are only averages."
             ]
         elif self.output_fit < LINEAR_FIT:
+            share = percent(max(self.output_fit, 0))
             remarks = [
-                f"Linear from moment to moment, but one law explains only {max(self.output_fit, 0):.0%} of the output: "
+                f"Linear from moment to moment, but one law explains only {share} of the output: "
                 "its slopes change over this range."
             ]
         elif np.isnan(self.output_fit):
             remarks = ["The output does not move here."]
         else:
-            remarks = [f"Linear: this law explains {self.output_fit:.1%} of the output's variance."]
+            remarks = [f"Linear: this law explains {percent(self.output_fit, 1)} of the output's variance."]
         joined = with_ties_joined(self.slopes, self.ties)
         for leader, names in tied_names(self.policy, self.ties).items():
             if not np.isnan(joined[leader]):
@@ -94,7 +95,8 @@ def linear_law(study: Study, output: int, span: Span = (-np.inf, np.inf)) -> Law
         each = np.where(movement > study.least_movement, each, np.nan)
     slopes, seen = mean_slope(each, counts), ~np.isnan(each)
     variance, unexplained = counts @ (variance * seen), counts @ (unexplained * seen)
-    fits = np.where(np.isnan(slopes), np.nan, share_explained(unexplained, variance))
+    fits = np.fmin(share_explained(unexplained, variance), study.fits_across(start, stop)[output])
+    fits[np.isnan(slopes)] = np.nan
     shares = np.sqrt(variance) / (np.sqrt(variance).sum() or np.inf)
     spreads = np.sqrt(mean_slope((each - slopes) ** 2, counts))
 

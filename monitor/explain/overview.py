@@ -18,7 +18,7 @@ from monitor.explain.slopes import mean_slope, with_ties_joined
 from monitor.explain.stretches import around_adaptation
 from monitor.explain.study import Study
 from monitor.explain.track import Span, explained_policies, read_track
-from monitor.explain.wording import figure, slope_text, slope_unit, span_text
+from monitor.explain.wording import figure, percent, slope_text, slope_unit, span_text
 from monitor.history import History
 from monitor.signals import Floats, Policy
 
@@ -72,7 +72,8 @@ def overview_lines(result: dict[str, Any]) -> Iterator[str]:
     for name, output in result["outputs"].items():
         segments = result["segments"][name]
         yield ""
-        yield f"{name}: {_count(len(segments), 'segment')}, {output['coverage']:.1%} of {output['samples']} samples"
+        covered = f"{percent(output['coverage'], 1)} of {output['samples']} samples"
+        yield f"{name}: {len(segments)} segment{'s' * (len(segments) != 1)}, covering {covered}"
         width = max(map(len, [*output["slopes"], "input"]))
         yield f"  {'input':<{width}}  {'slope':>14}  {'spread':>8}  {'fit':>5}  unit"
         for feature, row in output["slopes"].items():
@@ -81,10 +82,10 @@ def overview_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"  {feature:<{width}}  {slope_text(row['slope']):>14}  {rest}".rstrip()
         yield from (f"  {remark}" for remark in output["remarks"])
         if errors := output["verification"]:
-            shares = ", ".join(f"{key} {share:.2%}" for key, share in errors.items())
+            shares = ", ".join(f"{key} {percent(share, 2)}" for key, share in errors.items())
             yield f"  Largest difference from the network in segments, over its range: {shares}."
         if "deepshap_difference" in output:
-            yield f"  DeepSHAP differs from the exact values by up to {output['deepshap_difference']:.2%} of the range."
+            yield f"  DeepSHAP is up to {percent(output['deepshap_difference'], 2)} of the range from exact."
         if segments:
             spans = [span_text((each["start_s"], each["end_s"])) for each in segments[:_MOST_SEGMENTS_PRINTED]]
             yield f"  Segments: {', '.join(spans)}{', ...' * (len(segments) > len(spans))}"
@@ -92,11 +93,7 @@ def overview_lines(result: dict[str, Any]) -> Iterator[str]:
             yield f"  {span_text(change['before_s'])} against {span_text(change['after_s'])}:"
             yield from (f"    {sentence}" for sentence in change["remarks"])
     if "flown" in result:
-        yield from ("", *result["flown"]["remarks"])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+        yield from ("", "The law, flown on the same mission:", *(f"  {each}" for each in result["flown"]["remarks"]))
 
 
 def _output_keys(policy: Policy, policies: list[Policy]) -> list[str]:

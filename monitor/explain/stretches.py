@@ -11,7 +11,7 @@ _HEALTHY_S = 60.0
 _MARGIN_S = 2.0  # an alert trails its cause
 _SHORTEST_S = 2.0
 _AFTER_S = 30.0
-_SETTLED_S = 5.0
+_SETTLING_S = 150.0
 
 
 def healthy_stretch(alert: Alert, alerts: Sequence[Alert], run_start_s: float) -> Span | None:
@@ -33,7 +33,7 @@ def healthy_stretch(alert: Alert, alerts: Sequence[Alert], run_start_s: float) -
 
 
 def around_adaptation(alert: Alert, alerts: Sequence[Alert], run: Span) -> tuple[Span, Span] | None:
-    """Before the trouble, and once the controller had adapted or, until it has, as late as the run goes."""
+    """Before the trouble, and when the controller has settled or, until it has, as late as the run goes."""
     if alert.kind not in ADAPTATION_KINDS:
         return None
     causes = [other for other in alerts if other.kind == "adapting" and other.time_s <= alert.time_s]
@@ -41,7 +41,12 @@ def around_adaptation(alert: Alert, alerts: Sequence[Alert], run: Span) -> tuple
     before = healthy_stretch(cause if alert.kind == "adapted" else alert, alerts, run[0])
     if before is None:
         return None
+    # Weights go on settling after tracking has recovered, so the later the better, short of the next trouble.
     adapted = (other for other in alerts if other.kind == "adapted" and other.time_s >= alert.time_s)
-    settled_s = next((other.time_s for other in adapted if other.subject == alert.subject), run[1] - _AFTER_S)
-    start_s = max(min(max(settled_s, alert.time_s), run[1] - _SETTLED_S), before[1] + _MARGIN_S)
-    return before, (start_s, min(start_s + _AFTER_S, run[1]))
+    settled_s = next((other.time_s for other in adapted if other.subject == alert.subject), None)
+    end_s = run[1]
+    if settled_s is not None:
+        troubles = (other for other in alerts if other.kind == "fault" and other.time_s > settled_s)
+        end_s = min(end_s, settled_s + _SETTLING_S, *(other.time_s - _MARGIN_S for other in troubles))
+    halfway_s = ((alert.time_s if settled_s is None else settled_s) + end_s) / 2
+    return before, (max(end_s - _AFTER_S, min(halfway_s, end_s - _SHORTEST_S)), end_s)

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from monitor.explain.explained import Explained, Method, affordable, as_recorded, can_recompute, within_pieces
+from monitor.explain.explained import Explained, Method, across, affordable, as_recorded, can_recompute, within_pieces
 from monitor.explain.network import feature_scale, weights_feeding
 from monitor.explain.segment_settings import SegmentSettings
 from monitor.explain.segments import coverage, find_segments, merge_segments
 from monitor.explain.shapley import explain_policy
-from monitor.explain.slopes import Slopes, Tie, find_ties, fit_slopes, least_movement, with_ties_joined
+from monitor.explain.slopes import Slopes, Tie, find_ties, fit_slopes, least_movement, mean_slope, with_ties_joined
 from monitor.explain.track import Rows, Track, spread_rows, thinned
 from monitor.signals import Floats
 
@@ -18,6 +18,7 @@ WINDOW_ROWS = 100
 _FEWEST_PER_PIECE = 8
 _MOST_ROWS = 200_000  # where so many pieces would need more than this, their recorded values serve
 _ROWS_FOR_STATISTICS = 20_000
+_ROWS_FOR_CURVES = 200
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Study:
         self.track, self.settings = track, settings
         self._limit = max(len(track), 1) if limit is None else affordable(track, limit)
         self._segments: dict[int | None, Pieces] = {}
+        self._fits: dict[tuple[int, int], Floats] = {}
         inputs, scale = track.inputs[thinned(len(track), _ROWS_FOR_STATISTICS)], feature_scale(track.policy)
         self.least_movement = least_movement(inputs) / np.abs(scale)
         self.movement = inputs.std(axis=0) / np.abs(scale) if len(track) else np.zeros(len(scale))
@@ -99,6 +101,21 @@ class Study:
         if pieces.explained.rolling:
             return as_recorded(self.track, everyone[chosen], owners[chosen])
         return within_pieces(self.track, pieces.bounds, everyone[chosen], owners[chosen], method)
+
+    def fits_across(self, start: int, stop: int) -> Floats:
+        """(outputs, features): how well lines fit over all the inputs of these rows, for weights that stay the same.
+
+        Any smooth policy looks linear within a short segment.
+        """
+        if (start, stop) not in self._fits:
+            track, fits = self.track, np.full(self.track.values.shape[1:], np.nan)
+            if stop > start and (track.weights is None or can_recompute(track)):
+                rows = start + thinned(stop - start, _ROWS_FOR_CURVES)
+                explained = across(track, (start, stop), track.time[rows], track.inputs[rows])
+                found = fit_slopes(explained.moves, explained.values, explained.piece, self.least_movement)
+                fits = mean_slope(found.fit, np.ones(len(found.slope)))
+            self._fits = {(start, stop): fits}
+        return self._fits[start, stop]
 
     def verify(self, pieces: Pieces, explained: Explained, output: int) -> Verification:
         actual, network = self.track.outputs[explained.rows, output], explained.network[:, output]

@@ -19,6 +19,10 @@ def amount(value: float, channel: Channel, signed: bool = False, digits: int = 3
     return f"{figure(value, signed, digits)} {channel.unit}".strip()
 
 
+def percent(share: float, decimals: int = 0) -> str:
+    return f"{100 * share:.{decimals}f} %"
+
+
 def slope_text(slope: float) -> str:
     return NOT_OBSERVABLE if math.isnan(slope) else figure(slope)
 

@@ -20,7 +20,7 @@ def panels(info: RunInfo) -> list[PanelSpec]:
     if not info.policies:
         return []
     spec, tab = partial(PanelSpec, view=ANALYSIS), partial(PanelSpec, view=ANALYSIS, tabbed=True)
-    flown = tab("Law flown", flown_panel, help="The linear law's flight, dashed, over this one.")
+    flown = tab("Law flown", flown_panel, help="The linear law's flight, dotted, over this one.")
     return [
         PanelSpec("Why, at the cursor", WhyPanel, place="right", help=_WATERFALL),
         spec("What to explain", ControlsPanel, place="left", help="Every plot of this view follows these choices."),
@@ -34,7 +34,7 @@ def panels(info: RunInfo) -> list[PanelSpec]:
             DependencePanel,
             help="One input against its SHAP value. Colour that orders the scatter shows an interaction.",
         ),
-        tab("Summary", SummaryPanel, help="A dot for each sample and input, coloured by the input's value."),
+        tab("Summary plot", SummaryPanel, help="A dot for each sample and input, coloured by the input's value."),
         tab("Importance", ImportancePanel, help="The mean size of each input's SHAP value."),
         tab("Waterfall", WaterfallPanel, help=_WATERFALL),
         spec(

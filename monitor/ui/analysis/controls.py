@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QScrollArea,
 
 from monitor.explain.segment_settings import SegmentSettings
 from monitor.explain.track import Span
-from monitor.explain.wording import amount, span_text
+from monitor.explain.wording import amount, percent, span_text
 from monitor.ui.analysis.inputs import narrow_combo, offer, popup
 from monitor.ui.analysis.why import rolling_words
 from monitor.ui.analysis.workbench import Workbench
@@ -186,7 +186,7 @@ def _coverage(results: Results) -> str:
         return "No segment can be found with S max below S min."
     count, groups = len(outline.groups), int(outline.groups.max(initial=-1)) + 1
     merged = f", merged into {groups}" if groups < count else ""
-    text = f"{count} segment{'s' * (count != 1)}{merged}. Coverage {outline.coverage:.1%}."
+    text = f"{count} segment{'s' * (count != 1)}{merged}. Coverage {percent(outline.coverage, 1)}."
     return text + f" {outline.left_out} samples have no SHAP values and are left out." * bool(outline.left_out)
 
 
@@ -199,7 +199,9 @@ def _additivity(results: Results) -> str:
     ends = dict.fromkeys(amount(end, channel) for end in (base.min(), base.max()))
     lines = [f"Base value {' to '.join(ends)}.", f"Additivity residual up to {amount(residual, channel, digits=1)}."]
     if results.focus.deepshap_difference is not None:
-        lines.append(f"DeepSHAP is up to {results.focus.deepshap_difference:.2%} of the output's range from exact.")
+        lines.append(
+            f"DeepSHAP is up to {percent(results.focus.deepshap_difference, 2)} of the output's range from exact."
+        )
     if not results.outline.recomputed:
         lines.append(
             f"From the recorded values ({results.request.policy.method}), so the background is the rolling one."

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from PyQt6.QtWidgets import QAbstractItemView, QComboBox, QPlainTextEdit
+from PyQt6.QtGui import QTextBlockFormat, QTextCursor
+from PyQt6.QtWidgets import QAbstractItemView, QComboBox, QTextEdit
 
 
 def offer(combo: QComboBox, texts: Sequence[str]) -> None:
@@ -30,14 +31,18 @@ def popup(combo: QComboBox) -> QAbstractItemView:
     return view
 
 
-def text_area(name: str) -> QPlainTextEdit:
-    area = QPlainTextEdit()
+def text_area(name: str) -> QTextEdit:
+    area = QTextEdit()
     area.setReadOnly(True)
     area.setAccessibleName(name)
     area.setMinimumHeight(2 * area.fontMetrics().height())
     return area
 
 
-def set_paragraphs(area: QPlainTextEdit, paragraphs: list[str]) -> None:
+def set_paragraphs(area: QTextEdit, paragraphs: list[str]) -> None:
     if (text := "\n".join(paragraphs)) != area.toPlainText():
         area.setPlainText(text)
+        spaced, everything = QTextBlockFormat(), area.textCursor()
+        spaced.setBottomMargin(5)
+        everything.select(QTextCursor.SelectionType.Document)
+        everything.mergeBlockFormat(spaced)

@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 from monitor.contracts import Progress
 from monitor.explain.stretches import healthy_stretch
 from monitor.explain.track import explained_policies, read_track
-from monitor.explain.wording import figure, slope_text, slope_unit, span_text
+from monitor.explain.wording import figure, percent, slope_text, slope_unit, span_text
 from monitor.history import History
 from monitor.runner import describe_error
 from monitor.ui import theme
@@ -37,6 +37,7 @@ class LawPanel(ResultsPanel):
         self.table, self.remarks = QTreeWidget(), text_area("Remarks on the linear law")
         self.table.setHeaderLabels(["Input", "Slope", "Unit", "Fit"])
         self.table.setRootIsDecorated(False)
+        self.table.setStyleSheet("QTreeView::item { padding: 1px 5px; }")
         self.table.setAccessibleName("Slopes")
         if header := self.table.header():
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -92,7 +93,7 @@ class LawPanel(ResultsPanel):
                 study = Study(read_track(history, policy, scope), settings, _SAMPLES_FOR_FLYING)
                 laws += [linear_law(study, output, span) for output in range(len(policy.outputs))]
             flight = fly_law(history, laws, progress)
-            return flight, [f"Law of {span_text(span)}, overlaid dashed. " + " ".join(outcome(flight, history))]
+            return flight, [f"Flown: the law of {span_text(span)}. " + " ".join(outcome(flight, history))]
 
         def finish(flight: History | None, sentences: list[str]) -> None:
             self.bench.flown = sentences
@@ -105,19 +106,17 @@ class LawPanel(ResultsPanel):
             work,
             lambda flown: finish(*flown),
             lambda error: finish(None, [describe_error(error)]),
-            lambda done: self.fly.setText(f"Flying… {done:.0%}"),
+            lambda done: self.fly.setText(f"Flying… {percent(done)}"),
         )
 
 
 def flown_panel(session: Session) -> QWidget:
     """Time plots draw the overlaid flight by themselves."""
-    muted = theme.current().muted
-
-    def tracking(title: str, quantity: str, suffix: str, unit: str) -> TimePlot:
-        name = f"{quantity}_{suffix}"
-        wanted = Trace(f"{quantity}_ref_{suffix}", "wanted", muted, "reference")
-        return TimePlot(session, title, unit, [Trace(name, "agents (law)", theme.colour(name)), wanted])
-
-    return PlotStack(
-        session, [tracking("Roll rate", "p", "deg_s", "deg/s"), tracking("Pitch rate", "q", "deg_s", "deg/s")]
-    )
+    plots = [
+        TimePlot(session, title, "deg/s", [Trace(name, "agents (law in brackets, dotted)", theme.colour(quantity))])
+        for title, quantity, name in (
+            ("Roll rate error", "p", "p_error_deg_s"),
+            ("Pitch rate error", "q", "q_error_deg_s"),
+        )
+    ]
+    return PlotStack(session, plots)

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PyQt6.QtCore import QLineF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen
 
-from monitor.explain.wording import amount, figure
+from monitor.explain.wording import amount, figure, percent
 from monitor.signals import Channel, Floats
 from monitor.ui import theme
 from monitor.ui.analysis.colours import Shades, ramp, shaded
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from monitor.ui.analysis.results import Results
 
 _MOST_FEATURES = 8
+_GUTTER = 190  # for each row's name and range
 
 
 class SlopesPlot(SeriesPlot):
@@ -43,7 +44,7 @@ class SlopesPlot(SeriesPlot):
             sorted({each.unit or "unit" for each in policy.features}),
         )
         unit = f"{output.unit or 'output'} per {' or '.join(units) if len(units) <= 2 else 'unit of input'}"
-        curved = f" No line fits {outline.poor_fits:.0%} of them." if outline.poor_fits >= 0.01 else ""
+        curved = f" No line fits {percent(outline.poor_fits)} of them." if outline.poor_fits >= 0.01 else ""
         self.title.show_items(f"Slopes of {output.name} ({unit}). A gap: not observable.{curved}")
         self.key.show_items(*(item for index in shown for item in ([colours[index]], names[index])))
         return "No slope is observable yet: the inputs have not moved." if np.isnan(outline.slopes).all() else None
@@ -64,7 +65,7 @@ class WeightsPlot(SeriesPlot):
         count = f"{weights.shape[1]} of the {size} weights" if weights.shape[1] < size else f"The {size} weights"
         self.title.show_items(f"{count} of the {policy.name} network (no unit)")
         self.key.show_items(
-            f"Segments cover {outline.coverage:.1%} of the samples. Each uses the weights at its dashed line."
+            f"Segments cover {percent(outline.coverage, 1)} of the samples. Each uses the weights at its dashed line."
         )
         return None
 
@@ -96,10 +97,13 @@ class VerificationPlot(SeriesPlot):
             [colours.text], "actual", *(item for name, look in looks.items() for item in ([look[0]], name))
         )
         output = results.request.policy.outputs[results.request.output]
-        words = {"shap": "SHAP", "linear": "linear", "actual": "actual"}
-        shares = ", ".join(f"{words[name]} {share:.2%}" for name, share in errors.items() if np.isfinite(share))
+        shares = ", ".join(
+            f"{name.replace('shap', 'SHAP')} {percent(share, 2)}"
+            for name, share in errors.items()
+            if np.isfinite(share)
+        )
         reference = "actual" if explained.rolling else "constant weight"
-        found = f". Largest difference from {reference}, over the range: {shares}" if shares else ""
+        found = f". At most this far from {reference}, of the range: {shares}" if shares else ""
         self.title.show_items(with_unit(output.title, output.unit) + found)
         return None
 
@@ -112,6 +116,7 @@ class RlShapPlot(SeriesPlot):
         self.rows: list[tuple[Channel, Floats, Shades]] = []
         self._time, self._joined = np.empty(0), np.empty(0, bool)
         self.key.hide()
+        self.left_margin = _GUTTER
 
     def present(self, results: Results) -> str | None:
         policy, output, trace = results.request.policy, results.request.output, results.close_up.trace
@@ -140,8 +145,7 @@ class RlShapPlot(SeriesPlot):
             top, (low, high) = area.top() + row * pitch, extent(values)
             painter.setPen(QColor(colours.border))
             painter.drawLine(QLineF(area.left(), round(top + pitch), area.right(), round(top + pitch)))
-            name = self.fontMetrics().elidedText(channel.name, Qt.TextElideMode.ElideMiddle, int(area.left()) - 4)
-            self.draw_label(painter, top + pitch / 2, name)
+            self._name_row(painter, QRectF(6, top, area.left() - 10, pitch), channel, values)
             y = top + pitch - 2 - (values - low) / (high - low) * (pitch - 4)
             painter.setClipRect(area)
             for shade, colour in enumerate(shades.colours):
@@ -151,15 +155,13 @@ class RlShapPlot(SeriesPlot):
                 for lift in (0, 1):  # two hairlines cost far less than one wide line
                     painter.drawPath(pg.arrayToQPath(x[ends], y[ends] - lift, connect="pairs", finiteCheck=False))
             painter.setClipping(False)
-            if len(values):
-                self._draw_scale(
-                    painter, top, f"{figure(values.min(), digits=2)} to {amount(values.max(), channel, digits=2)}"
-                )
         self.draw_marks(painter)
 
-    def _draw_scale(self, painter: QPainter, top: float, text: str) -> None:
-        metrics, colours = self.fontMetrics(), theme.current()
-        place = QRectF(self.area.left() + 2, top + 1, metrics.horizontalAdvance(text) + 4, metrics.height() - 2)
-        painter.fillRect(place, theme.faded(colours.panel, 0.7))
+    def _name_row(self, painter: QPainter, place: QRectF, channel: Channel, values: Floats) -> None:
+        metrics, colours, middle = self.fontMetrics(), theme.current(), Qt.AlignmentFlag.AlignVCenter
+        scale = f"{figure(values.min(), digits=2)} to {amount(values.max(), channel, digits=2)}" if len(values) else ""
         painter.setPen(QColor(colours.muted))
-        painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
+        painter.drawText(place, Qt.AlignmentFlag.AlignRight | middle, scale)
+        room = int(place.width()) - metrics.horizontalAdvance(scale) - 6
+        painter.setPen(QColor(colours.text))
+        painter.drawText(place, middle, metrics.elidedText(channel.name, Qt.TextElideMode.ElideMiddle, room))

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 
 from monitor.explain.track import Rows
-from monitor.explain.wording import figure
+from monitor.explain.wording import figure, percent
 from monitor.signals import Policy
 from monitor.ui import theme
 from monitor.ui.analysis.colours import Key, ramp, shaded, usual_range
@@ -80,7 +80,7 @@ class ImportancePanel(ResultsPanel):
         self.plot.addItem(pg.BarGraphItem(x0=0, width=sizes, y=rows, height=0.62, brushes=brushes, pen=pg.mkPen(None)))
         for row, size in zip(rows, sizes, strict=True):
             share = size / (results.focus.importance.sum() or 1.0)
-            label = pg.TextItem(f"{figure(size, digits=2)}  ({share:.0%})", theme.current().text, anchor=(0, 0.5))
+            label = pg.TextItem(f"{figure(size, digits=2)}  ({percent(share)})", theme.current().text, anchor=(0, 0.5))
             label.setPos(size, row)
             self.plot.addItem(label)
         self.plot.setRange(xRange=(0, 1.25 * sizes.max() or 1.0), yRange=(0.5 - len(order), 0.5), padding=0)
