@@ -1,0 +1,62 @@
+"""`check` and `map`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli import options
+from monitor.paths import check_writable
+
+LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="A flight log, a ulog2csv folder or a recording.")]
+Rules = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="Expectations for an ACMI engagement.")]
+
+
+def check(
+    log: LogFile,
+    baselines: options.Baselines = None,
+    map_file: options.MapFile = None,
+    policy: options.PolicyFile = None,
+    pair: options.Pair = None,
+    rules: Rules = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    fail_on: options.FailOn = None,
+) -> None:
+    """Look for faults in a log, and say what could be monitored and what could not."""
+    from monitor.cli.session import run_job
+    from monitor.errors import InputError
+    from monitor.jobs import LiveJob
+    from monitor.sources.logs import open_log
+
+    if out and out.exists() and any(path.exists() and out.samefile(path) for path in (log, *(baselines or ()))):
+        raise InputError(f"{out} is a log being read. Choose another name.")
+    chosen = options.log_options(baselines, map_file, policy, pair)
+    chosen = replace(chosen, rules_file=rules, signals_only=not (out or policy))
+    job = LiveJob(log.name, lambda progress: open_log(log, chosen, progress), out, force, record=out is not None)
+    run_job(job, headless=True, as_json=as_json, fail_on=fail_on)
+
+
+def map_columns(
+    log: LogFile,
+    out: Annotated[Path, typer.Argument(metavar="MAP.toml", help="The map to write.")],
+    force: options.Force = False,
+) -> None:
+    """Draft a file for --map, with the columns that look like flight signals."""
+    from monitor.cli.terminal import progress_bar, say
+    from monitor.sources.logs.draft import write_draft
+
+    check_writable(out, force)
+    with progress_bar(log.name) as progress:
+        without_unit = write_draft(log, out, progress)
+    say(
+        f"Wrote {out}. Check each line"
+        + (f", and fill in the unit of {', '.join(without_unit)}." if without_unit else ".")
+    )
+
+
+map_columns.__name__ = "map"  # typer names a command after its function
+
+COMMANDS = [check, map_columns]

@@ -1,0 +1,226 @@
+"""Turns the text of a CSV column into numbers, piece by piece: plain numbers, clock times or words."""
+
+import array
+import re
+from abc import ABC, abstractmethod
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monitor.errors import InputError
+from monitor.signals import Channel, Floats
+from monitor.sources.logs.limits import MAX_WORDS
+from monitor.sources.logs.model import Column, counted
+
+DAY_S = 86_400.0
+CLOCK_UNIT = "clock"  # marks a column of clock times, whose values are seconds whatever its name says
+
+_MISSING = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "none", "<na>", "nat"]
+_TRUTH = {"false": 0.0, "true": 1.0, "no": 0.0, "yes": 1.0}
+_PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
+_NUMBER = re.compile(r"[+\-−]?(\d[\d.,'\u2019 \u00a0\u202f]*|[.,]\d+)([eE][+\-−]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
+_CLOCK = (
+    r"^(?:(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4})[T ,]+)?(?:(?P<hours>\d+):)?(?P<minutes>\d+):"
+    r"(?P<seconds>\d\d(?:[.,]\d+)?) ?(?P<half>[AaPp][Mm])?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)?$"
+)
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None and not re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", cell.strip())
+
+
+def is_clock(cell: str) -> bool:
+    return re.match(_CLOCK, cell.strip()) is not None
+
+
+def decimal_marks(cells: pa.Array) -> set[str]:
+    """The marks that some cell shows to be decimal. In 1,234 or 1.234 the mark could also group thousands."""
+
+    def shown(mark: str) -> bool:
+        once = pc.match_substring_regex(cells, rf"^[^{mark}]*[{mark}]\d+([eE][+-]?\d+)?$")
+        grouping = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
+        return bool(pc.any(pc.and_not(once, grouping)).as_py())
+
+    return {mark for mark in ".," if shown(mark)}
+
+
+class Cells(ABC):
+    """Collects one column, in single precision for as long as that loses nothing."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._values = array.array("f")
+        self._unreadable = 0
+        self._first_unreadable = ""
+
+    def add(self, cells: pa.Array) -> None:
+        values = self._parse(cells)
+        if self._values.typecode == "f":
+            with np.errstate(over="ignore"):
+                narrow = values.astype(np.float32)
+            if np.array_equal(narrow, values, equal_nan=True):
+                self._values.frombytes(narrow.data.cast("B"))
+                return
+            self._values = array.array("d", self._so_far().astype(np.float64).tobytes())
+        self._values.frombytes(values.data.cast("B"))
+
+    def column(self) -> Column | None:
+        return Column(Channel(self.name), self._so_far())
+
+    def remarks(self) -> list[str]:
+        if not self._unreadable:
+            return []
+        cells = counted(self._unreadable, "unreadable cell")
+        return [f"Column {self.name} has a gap for {cells}; the first is {self._first_unreadable}."]
+
+    @abstractmethod
+    def _parse(self, cells: pa.Array) -> Floats: ...
+
+    def _so_far(self) -> np.ndarray:
+        return np.frombuffer(self._values, self._values.typecode)
+
+    def _place(self, cells: pa.Array, chosen: pa.Array) -> str:
+        row = pc.index(chosen, True).as_py()
+        return f"'{cells[row].as_py()[:40]}' in data row {len(self._values) + row + 1:,}"
+
+    def _note_unreadable(self, cells: pa.Array, readable: pa.Array) -> None:
+        blank = pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING))
+        unreadable = pc.fill_null(pc.invert(pc.or_(readable, blank)), False)
+        if unreadable.true_count and not self._unreadable:
+            self._first_unreadable = self._place(cells, unreadable)
+        self._unreadable += unreadable.true_count
+
+
+class Numbers(Cells):
+    def __init__(self, name: str, mark: str | None) -> None:
+        super().__init__(name)
+        self._mark = mark  # None where nothing so far shows which mark is decimal
+
+    def _parse(self, cells: pa.Array) -> Floats:
+        try:
+            if self._mark != ",":
+                return _to_floats(cells)
+            if b"." not in cells.buffers()[2].to_pybytes():
+                return _to_floats(pc.replace_substring(cells, ",", "."))
+        except pa.ArrowInvalid:
+            pass
+        return self._parse_untidy(pc.replace_substring(pc.utf8_trim_whitespace(cells), "−", "-"))
+
+    def _parse_untidy(self, cells: pa.Array) -> Floats:
+        marks = decimal_marks(cells)
+        if len(marks) == 1:
+            self._mark = marks.pop()
+        ambiguous = pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2},\d{3}$")
+        if (marks or self._mark is None) and ambiguous.true_count:
+            raise InputError(
+                f"column {self.name}: the comma of {self._place(cells, ambiguous)} could mark decimals or thousands. "
+                "Save the numbers with a decimal point and no thousands separator"
+            )
+        separators = f"[{_OTHER_MARK[self._mark or '.']}'\u2019 \u00a0\u202f]"
+        grouped = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}({separators}\d{{3}})+([.,]\d*)?$")
+        text = pc.if_else(grouped, pc.replace_substring_regex(cells, separators, ""), cells)
+        text = pc.replace_substring(text, ",", ".")
+        readable = pc.match_substring_regex(text, _PLAIN)
+        self._note_unreadable(cells, readable)
+        return _to_floats(pc.if_else(readable, text, None))
+
+
+class Clock(Cells):
+    """Times of day, with or without a date, as seconds since the first midnight. Also minutes and seconds."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._first_day: float | None = None
+        self._wrap_s = DAY_S
+
+    def column(self) -> Column:
+        seconds = self._so_far().astype(np.float64)
+        known = np.isfinite(seconds)
+        steps = np.diff(seconds[known], prepend=seconds[known][:1])
+        seconds[known] += self._wrap_s * np.cumsum(steps < -0.9 * self._wrap_s)
+        return Column(Channel(self.name, CLOCK_UNIT), seconds)
+
+    def _parse(self, cells: pa.Array) -> Floats:
+        cells = pc.utf8_trim_whitespace(cells)
+        parts = pc.extract_regex(cells, _CLOCK)
+        self._note_unreadable(cells, parts.is_valid())
+
+        def part(name: str) -> pa.Array:
+            text = pc.struct_field(parts, name)
+            return pc.if_else(pc.equal(text, ""), None, text)
+
+        hours, minutes = _to_floats(part("hours")), _to_floats(part("minutes"))
+        seconds = _to_floats(pc.replace_substring(part("seconds"), ",", "."))
+        if np.isnan(hours).all():
+            self._wrap_s = 3600.0
+        if (half := part("half")).null_count < len(half):
+            hours = hours % 12 + 12 * _to_floats(pc.starts_with(half, "p", ignore_case=True))
+        return (
+            self._days(part("date")) * DAY_S
+            + np.nan_to_num(hours) * 3600
+            + minutes * 60
+            + seconds
+            - _offsets(part("zone"))
+        )
+
+    def _days(self, dates: pa.Array) -> Floats:
+        """Only year-month-day is read: in 01/02/2024 the day cannot be told, and midnight shows in the time."""
+        stamps = pc.strptime(dates, "%Y-%m-%d", "s", error_is_null=True)
+        days = _to_floats(stamps.cast(pa.int64())) / DAY_S
+        if self._first_day is None and stamps.null_count < len(stamps):
+            self._first_day = float(days[np.isfinite(days)][0])
+        return np.nan_to_num(days - (self._first_day or 0.0))
+
+
+class Words(Cells):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._words: dict[str, int] = {}
+
+    def column(self) -> Column | None:
+        if len(self._words) > MAX_WORDS:
+            return None
+        codes = self._so_far()
+        if self._words and all(word.lower() in _TRUTH for word in self._words):
+            meanings = np.array([*(_TRUTH[word.lower()] for word in self._words), np.nan], np.float32)
+            return Column(Channel(self.name), meanings[np.nan_to_num(codes, nan=-1).astype(int)])
+        return Column(Channel(self.name, categories=tuple(self._words)), codes)
+
+    def remarks(self) -> list[str]:
+        too_many = len(self._words) > MAX_WORDS
+        return [f"Column {self.name} is left out: it holds free text, not numbers."] if too_many else []
+
+    def _parse(self, cells: pa.Array) -> Floats:
+        if len(self._words) > MAX_WORDS:
+            return np.empty(0)
+        encoded = cells.dictionary_encode()
+        words = [word.strip() for word in encoded.dictionary.to_pylist()]
+        codes = [self._words.setdefault(word, len(self._words)) if word else None for word in words]
+        return _to_floats(pa.array(codes, pa.float64()).take(encoded.indices))
+
+
+def cells_for(name: str, sample: list[str], file_mark: str | None) -> Cells:
+    """Choose by what most of the first cells hold, so that no single cell retypes a column."""
+    filled = [cell for cell in sample if not is_missing(cell)]
+    if 2 * sum(map(is_number, filled)) >= len(filled):
+        return Numbers(name, file_mark)
+    return Clock(name) if 2 * sum(map(is_clock, filled)) >= len(filled) else Words(name)
+
+
+def _offsets(zones: pa.Array) -> Floats:
+    encoded = zones.dictionary_encode()
+    seconds = [
+        int(f"{zone[0]}1") * (int(zone[1:3]) * 3600 + int(zone[-2:]) * 60) if zone[0] in "+-" else 0
+        for zone in encoded.dictionary.to_pylist()
+    ]
+    return np.nan_to_num(_to_floats(pa.array(seconds, pa.float64()).take(encoded.indices)))
+
+
+def _to_floats(cells: pa.Array) -> Floats:
+    return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))

@@ -1,0 +1,131 @@
+"""Puts a log's time stamps in order: drops those without a time, sorts, and carries on where the clock restarts."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from monitor.signals import Floats
+from monitor.sources.logs.model import Values, counted
+
+Rows = NDArray[np.intp]
+
+_RUN = 10  # this many samples must follow a step back before it can be a restart
+_STRAY_S = 60.0
+
+
+@dataclass
+class Repairs:
+    untimed: int = 0
+    stray: int = 0
+    reordered: int = 0
+    repeated: int = 0
+    restarts: int = 0
+
+    def remarks(self) -> list[str]:
+        sentences = (
+            (self.untimed, f"Dropped {counted(self.untimed, 'row')} without a valid time."),
+            (self.stray, f"Dropped {counted(self.stray, 'row')} with a time far outside the rest of the log."),
+            (self.reordered, f"Time goes back at {counted(self.reordered, 'row')}; the rows were sorted by time."),
+            (self.repeated, f"Merged {counted(self.repeated, 'row')} with a repeated time; the later values count."),
+            (self.restarts, f"The clock restarts {counted(self.restarts, 'time')}; each part is an episode."),
+        )
+        return [sentence for count, sentence in sentences if count]
+
+
+@dataclass(frozen=True)
+class Order:
+    time_s: Floats  # finite and strictly increasing
+    rows: Rows | None = None  # the file's rows, sorted; None where they all stay as they are
+    last_of_time: Rows | None = None  # for each time, its last place in `rows`; None where no time repeats
+    episode: Floats | None = None
+
+    def arrange(self, values: Values) -> Values:
+        if self.rows is not None:
+            values = values[self.rows]
+        if self.last_of_time is None:
+            return values
+        if values.ndim > 1 or not np.isnan(values).any():
+            return values[self.last_of_time]
+        # Rows that share a time may each fill other columns.
+        latest = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))[self.last_of_time]
+        earlier_time = latest <= np.concatenate(([-1], self.last_of_time[:-1]))
+        return values[np.where(earlier_time, self.last_of_time, latest)]
+
+
+def usual_step(time_s: Floats) -> float:
+    """The median step forward, or 0 where there is none."""
+    stride = max(1, len(time_s) // 20_000) | 1
+    steps = time_s[1::stride] - time_s[:-1:stride]
+    steps = steps[steps > 0]
+    return float(np.median(steps)) if len(steps) else 0.0
+
+
+def put_in_order(time_s: Floats, repairs: Repairs, may_restart: bool = False) -> Order:
+    finite = np.isfinite(time_s)
+    if finite.all() and (time_s[1:] > time_s[:-1]).all():
+        return Order(time_s)
+    rows = np.flatnonzero(finite)
+    repairs.untimed += len(time_s) - len(rows)
+    stray = _strays(time_s[rows])
+    repairs.stray += len(stray)
+    rows = np.delete(rows, stray)
+    time = time_s[rows]
+    episode = None
+    if may_restart and (starts := _restarts(time)):
+        repairs.restarts += len(starts)
+        episode = np.searchsorted(starts, np.arange(len(time)), side="right").astype(float)
+        carry_on(time, starts)
+    if backward := int(np.count_nonzero(time[1:] < time[:-1])):
+        repairs.reordered += backward
+        by_time = np.argsort(time, kind="stable")
+        rows, time = rows[by_time], time[by_time]
+    last = np.flatnonzero(np.diff(time, append=np.inf) > 0)
+    repairs.repeated += len(time) - len(last)
+    return Order(
+        time[last],
+        None if len(rows) == len(time_s) and not backward else rows,
+        None if len(last) == len(time) else last,
+        None if episode is None else episode[last],
+    )
+
+
+def carry_on(time: Floats, starts: list[int]) -> None:
+    """Shift, in place, each part that begins at one of `starts` to one step after the part before it."""
+    step = usual_step(time) or 1.0
+    parts = np.split(time, starts)
+    for before, part in pairwise(parts):
+        part += before.max() + step - part.min()
+
+
+def _strays(time: Floats) -> Rows:
+    """Lone stamps, such as a 0 or a corrupt one, that would otherwise become the log's start or end."""
+    if len(time) < _RUN:
+        return np.empty(0, np.intp)
+    before, own, after = time[:-2], time[1:-1], time[2:]
+    far = max(_STRAY_S, 100 * usual_step(time))
+    lone = np.pad((np.abs(own - before) > far) & (np.abs(own - after) > far) & (np.abs(after - before) < far), 1)
+    rest = time[~lone]
+    return np.flatnonzero(lone & ((time < rest.min() - far) | (time > rest.max() + far)))
+
+
+def _restarts(time: Floats) -> list[int]:
+    """Steps back after which the same stretch of time is filled again. Misplaced rows instead fill a hole."""
+    backward = np.flatnonzero(time[1:] < time[:-1]) + 1
+    backward = backward[(backward >= _RUN) & (backward <= len(time) - _RUN)]
+    lasting = backward[time[backward + _RUN // 2] < time[backward - _RUN // 2]]
+    bounds = [0, *lasting.tolist(), len(time)]
+    return [
+        start
+        for earlier, start, end in zip(bounds, bounds[1:], bounds[2:], strict=False)
+        if _fills_again(time[earlier:start], time[start:end])
+    ]
+
+
+def _fills_again(first: Floats, second: Floats) -> bool:
+    shorter = min(len(first), len(second))
+    if shorter < _RUN:
+        return False
+    places = np.searchsorted(np.sort(first), second)
+    return len(np.unique(places)) >= shorter / 2

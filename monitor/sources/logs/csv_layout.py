@@ -1,0 +1,97 @@
+"""Finds, in the first lines of a CSV file, its separator, its header and where its data start."""
+
+import csv
+from collections import Counter
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from monitor.errors import InputError
+from monitor.sources.logs.cells import is_clock, is_missing, is_number
+from monitor.sources.logs.names import parse_unit
+
+SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, since it also marks decimals
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    names: list[str]  # empty for a column without a heading
+    skipped_lines: int
+    sample: list[list[str]]  # the first data rows, by column
+
+
+def split_rows(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == " ":
+        return [line.split() for line in lines]
+    try:
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(f"it is not a table ({error}); look for a quotation mark that is never closed") from error
+
+
+def find_layout(lines: list[str]) -> Layout:
+    layouts = [layout for separator in SEPARATORS if (layout := _layout_with(lines, separator))]
+    if not layouts:
+        if sum(1 for line in lines if line.strip()) < 2:
+            raise InputError("it has no rows of data")
+        raise InputError("it has no rows of numbers with a time and at least one signal")
+    # The right separator splits the header as it splits the data.
+    layout = next((layout for layout in layouts if sum(map(bool, layout.names)) > 1), layouts[0])
+    if not any(layout.names):
+        raise InputError("it has no header row. Add a first row that names the columns, such as time_s,p_deg_s")
+    surplus = [cells for name, cells in zip(layout.names, layout.sample, strict=True) if not name and any(cells)]
+    if surplus and not layout.names[-1] and any(layout.sample[-1]):
+        raise InputError(
+            f"its rows have more cells than its header has names ({sum(map(bool, layout.names))}). "
+            "If the numbers have decimal commas, save it with semicolons between the columns"
+        )
+    return layout
+
+
+def _layout_with(lines: list[str], separator: str) -> Layout | None:
+    # Line by line, so that a stray quotation mark in a title swallows nothing.
+    rows = [next(iter(split_rows([line], separator)), []) for line in lines]
+    data = [index for index, row in enumerate(rows) if _is_data(row)]
+    if not data:
+        return None
+    width = Counter(len(rows[index]) for index in data).most_common(1)[0][0]
+    first = next(index for index in data if _is_first_data(rows, index, width))
+    above = [row for row in rows[:first] if any(cell.strip() for cell in row)]
+    wide = [row for row in above if 2 * sum(1 for cell in row if cell.strip()) > width and not _is_data(row)]
+    names = _names(wide or above)
+    width = max(width, len(names))
+    sample = [(rows[index] + [""] * width)[:width] for index in data if index >= first]
+    return Layout(separator, names + [""] * (width - len(names)), first, [list(c) for c in zip(*sample, strict=True)])
+
+
+def _is_data(row: list[str]) -> bool:
+    if len(row) < 2 or row[0].lstrip().startswith("#"):
+        return False
+    filled = [cell for cell in row[:40] if not is_missing(cell)]
+    numbers = sum(is_number(cell) or is_clock(cell) for cell in filled)
+    return numbers > 0 and 4 * numbers >= len(filled)
+
+
+def _is_first_data(rows: list[list[str]], index: int, width: int) -> bool:
+    """A line such as `Rate,50` above the header holds a number too, but a wider row of words follows it."""
+    own = sum(1 for cell in rows[index] if cell.strip())
+    later_headers = (row for row in rows[index + 1 : index + 30] if len(row) >= width and not _is_data(row))
+    is_setting = not (is_number(rows[index][0]) or is_clock(rows[index][0]))
+    return not (is_setting and any(sum(1 for cell in row if cell.strip()) >= own for row in later_headers))
+
+
+def _names(rows: list[list[str]]) -> list[str]:
+    if not rows:
+        return []
+    last = [cell.strip() for cell in rows[-1]]
+    filled = [cell for cell in last if cell]
+    if len(rows) > 1 and 2 * sum(parse_unit(cell.strip("[]()")) is not None for cell in filled) > len(filled):
+        pairs = zip_longest(rows[-2], last, fillvalue="")
+        last = [_with_unit(name.strip(), unit.strip("[]()")) for name, unit in pairs]
+    last[0] = last[0].lstrip("#% ")
+    return last
+
+
+def _with_unit(name: str, unit: str) -> str:
+    stated = not unit.strip("-") or name.lower().endswith(f"_{parse_unit(unit)}")
+    return name if stated else f"{name} [{unit}]"

@@ -1,0 +1,47 @@
+"""Every kind of log. A new reader is a module with `read(path, progress) -> Log` and one line here."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.errors import InputError
+from monitor.sources.logs.limits import check_file_size
+
+
+class Format(NamedTuple):
+    module: str
+    endings: tuple[str, ...]
+    signatures: tuple[bytes, ...] = ()  # how a file starts, whatever it is called
+
+
+ACMI = Format("acmi", (".acmi",), (b"FileType=text/acmi", b"\xef\xbb\xbfFileType=text/acmi"))
+RECORDING = Format("", (".arrows",), (b"\xff\xff\xff\xff",))  # Wingsight's own, which needs no reader here
+FORMATS = (
+    Format("csv_file", (".csv", ".tsv", ".txt", ".dat")),
+    Format("parquet", (".parquet", ".pq"), (b"PAR1",)),
+    Format("ulog", (".ulg", ".ulog"), (b"ULog\x01\x12\x35",)),
+    Format("dataflash", (".bin",), (b"\xa3\x95\x80",)),
+    Format("tlog", (".tlog",)),
+    ACMI,
+)
+FOLDER = Format("ulog_csv", ())
+
+LOG_PATTERNS = tuple(f"*{ending}" for kind in FORMATS for ending in kind.endings)
+
+
+def format_of(path: Path) -> Format:
+    if path.is_dir():
+        return FOLDER
+    if not path.is_file():
+        raise InputError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
+    check_file_size(path, path.stat().st_size)
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if not start.strip(b"\0"):
+        raise InputError(f"{path} starts with nothing but zeros: no log was written." if start else f"{path} is empty.")
+    by_signature = (kind for kind in (*FORMATS, RECORDING) if start.startswith(kind.signatures))
+    by_ending = (kind for kind in (*FORMATS, RECORDING) if path.suffix.lower() in kind.endings)
+    if kind := next(by_signature, None) or next(by_ending, None):
+        return kind
+    raise InputError(
+        f"{path} is not a kind of log that Wingsight reads: {', '.join(LOG_PATTERNS)} or a folder from ulog2csv."
+    )

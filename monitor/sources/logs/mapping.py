@@ -1,0 +1,169 @@
+"""Map files, and the step that gives a log's columns their standard names and units."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import tomli_w
+
+from monitor.errors import InputError
+from monitor.paths import replacing
+from monitor.settings import convert, read_toml
+from monitor.signals import EPISODE, PHASE, TIME, Channel
+from monitor.sources.logs.cells import CLOCK_UNIT
+from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
+from monitor.sources.logs.names import LOG_UNITS, parse_unit, split_unit, standard_signal, units_for, words_of
+from monitor.sources.logs.options import ColumnPreview
+from monitor.sources.logs.suggest import nearest, quantity_like
+from monitor.standard_signals import QUANTITIES, standard_channel
+
+VERSION = 1
+
+
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
+    """signal = (column + offset) x scale, in `unit`."""
+
+    column: str
+    unit: str = ""
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+Mapping = dict[str, Entry]  # by quantity
+
+
+class _MapFile(msgspec.Struct):
+    version: int = VERSION
+    signals: Mapping = {}
+
+
+def load_map(path: Path) -> Mapping:
+    table = read_toml(path)
+    version = next((value for key, value in table.items() if key.lower() == "version"), VERSION)
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(f"{path} is a map of version {version}; this Wingsight reads version {VERSION}. Update it.")
+    mapping = {}
+    for key, entry in convert(table, _MapFile, str(path)).signals.items():
+        quantity = key.strip().lower()
+        if quantity not in QUANTITIES:
+            raise InputError(f"{path}: '{key}' is not a signal. {nearest(quantity, list(QUANTITIES))}")
+        if quantity in mapping:
+            raise InputError(f"{path}: '{key}' is given twice.")
+        unit = parse_unit(entry.unit)
+        if unit not in units_for(quantity):
+            problem = f"'{entry.unit}' is not a unit of it" if entry.unit else "give its unit"
+            raise InputError(f"{path}: {key}: {problem}. Use one of {', '.join(units_for(quantity))}.")
+        if not entry.scale:
+            raise InputError(f"{path}: {key}: the scale must not be 0.")
+        mapping[quantity] = msgspec.structs.replace(entry, unit=unit)
+    return mapping
+
+
+def save_map(path: Path, mapping: Mapping) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(tomli_w.dumps({"version": VERSION, "signals": msgspec.to_builtins(mapping)}), "utf-8")
+
+
+def scalar_columns(log: Log) -> dict[str, tuple[Topic, Column]]:
+    """Every number that a map can name, a vector's elements included."""
+    found = {}
+    for name, (topic, column) in log.columns.items():
+        if column.channel.width:
+            for index, element in enumerate(column.channel.element_names):
+                found[element] = topic, Column(Channel(element), column.values[:, index])
+        elif not column.channel.categories:
+            found[name] = topic, column
+    return found
+
+
+def named_signals(log: Log) -> Mapping:
+    """The columns whose names state a quantity and a unit. Of two for one quantity, the first counts."""
+    mapping: Mapping = {}
+    for name, (_, column) in log.columns.items():
+        if not (column.channel.width or column.channel.categories) and (signal := standard_signal(name)):
+            unit = "s" if column.channel.unit == CLOCK_UNIT else signal[1]
+            mapping.setdefault(signal[0], Entry(name, unit))
+    if "time" not in mapping and log.is_table:
+        clocks = [name for name, (_, column) in log.columns.items() if column.channel.unit == CLOCK_UNIT]
+        rival = any(quantity_like(name) == "time" for name in log.columns if name not in clocks)
+        if len(clocks) == 1 and not rival:
+            mapping["time"] = Entry(clocks[0], "s")
+    return mapping
+
+
+def known_signals(log: Log) -> dict[str, str]:
+    """Where each quantity that needs no map comes from."""
+    columns = log.columns
+    known = {name: columns[entry.column][1].origin or entry.column for name, entry in named_signals(log).items()}
+    return known if log.is_table else {"time": "the log's own clock", **known}
+
+
+def previews(log: Log) -> list[ColumnPreview]:
+    found = []
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column without any value
+        for name, (_, column) in scalar_columns(log).items():
+            values = column.values[:: max(1, len(column.values) // 10_000)]
+            low, high = (np.nanmin(values), np.nanmax(values)) if len(values) else (np.nan, np.nan)
+            found.append(ColumnPreview(name, column.channel.unit, float(low), float(high)))
+    return found
+
+
+def resolved(mapping: Mapping, log: Log, path: Path, lenient: bool = False) -> Mapping:
+    """The map with each column spelled as the log spells it."""
+    names = list(scalar_columns(log))
+    by_words = {tuple(words_of(name)): name for name in reversed(names)}
+    found = {}
+    for quantity, entry in mapping.items():
+        name = entry.column if entry.column in names else by_words.get(tuple(words_of(entry.column)))
+        if name is not None:
+            found[quantity] = msgspec.structs.replace(entry, column=name)
+        elif not lenient:
+            problem = f"The map takes {quantity} from '{entry.column}', but {path} has no such column of numbers."
+            raise InputError(f"{problem} {nearest(entry.column, names)}")
+    return found
+
+
+def standardise(log: Log, mapping: Mapping) -> None:
+    """Put the standard signals first, converted. A column that only spelled one out differently is replaced by it."""
+    sources = scalar_columns(log)
+    taken = {entry.column for entry in mapping.values()}
+    entries = {q: entry for q, entry in named_signals(log).items() if entry.column not in taken} | mapping
+    replaced = {entry.column for entry in entries.values() if standard_signal(entry.column)}
+    replaced |= {name for name in log.columns if (signal := standard_signal(name)) and signal[0] in mapping}
+    replaced |= {
+        standard_channel(quantity, LOG_UNITS[entry.unit].stored_as).name for quantity, entry in entries.items()
+    }
+    for topic in log.topics:
+        topic.columns = [_labelled(column) for column in topic.columns if column.channel.name not in replaced]
+    for quantity in reversed(QUANTITIES):
+        if quantity not in entries:
+            continue
+        topic, column = sources[entries[quantity].column]
+        signal = _converted(quantity, entries[quantity], column)
+        if signal.channel.name != TIME:
+            topic.columns.insert(0, signal)
+        elif topic.time_s is None:
+            topic.time_s = np.asarray(signal.values, np.float64)
+
+
+def _converted(quantity: str, entry: Entry, column: Column) -> Column:
+    unit = LOG_UNITS["s" if column.channel.unit == CLOCK_UNIT else entry.unit]
+    values, factor = column.values, entry.scale * unit.factor
+    if entry.offset or factor != 1:
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = (values.astype(np.float64) + entry.offset) * factor
+    return Column(standard_channel(quantity, unit.stored_as), values, column.latched, column.origin or entry.column)
+
+
+def _labelled(column: Column) -> Column:
+    """An unmapped column keeps its name and shows the unit that the name states."""
+    channel = column.channel
+    if (plain := "_".join(words_of(channel.name))) in (PHASE, EPISODE, FLIGHT_MODE) and not channel.width:
+        channel = msgspec.structs.replace(channel, name=plain)
+    elif channel.unit == CLOCK_UNIT:
+        channel = msgspec.structs.replace(channel, unit="s")
+    elif not channel.unit and "." not in channel.name and (unit := split_unit(channel.name)[1]):
+        channel = msgspec.structs.replace(channel, unit=LOG_UNITS[unit].symbol)
+    return replace(column, channel=channel)

@@ -1,0 +1,54 @@
+"""What every reader returns: topics, each with a clock of its own and the columns sampled on it."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from monitor.signals import EPISODE, PHASE, TIME, Channel, Floats
+from monitor.standard_signals import STANDARD_NAMES
+
+FLIGHT_MODE = "flight_mode"
+MONITORED = {*STANDARD_NAMES, TIME, PHASE, EPISODE, FLIGHT_MODE}
+
+Values: TypeAlias = NDArray[Any]  # numbers in the type that the file holds them in, to spare memory
+
+
+@dataclass(frozen=True)
+class Column:
+    channel: Channel
+    values: Values
+    latched: bool = False  # logged when it changes, so a value stands until the next one
+    origin: str = ""  # for a standard signal, what the log calls it
+
+
+@dataclass
+class Topic:
+    """Columns that are sampled together, in the file's order."""
+
+    time_s: Floats | None  # None for a table, until one of its columns is known to be the time
+    columns: list[Column]
+
+
+@dataclass
+class Log:
+    topics: list[Topic]
+    remarks: list[str] = field(default_factory=list)
+    start_s: float | None = None  # when logging began; older samples only give the first values
+
+    @property
+    def is_table(self) -> bool:
+        return any(topic.time_s is None for topic in self.topics)
+
+    @property
+    def columns(self) -> dict[str, tuple[Topic, Column]]:
+        return {column.channel.name: (topic, column) for topic in self.topics for column in topic.columns}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str], most: int = 6) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

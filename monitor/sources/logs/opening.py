@@ -1,0 +1,109 @@
+"""From a path and the user's options to a source: read, map, align, and add the baseline and the policy."""
+
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from monitor.contracts import Progress, Source, no_progress
+from monitor.errors import InputError
+from monitor.signals import Block
+from monitor.sources.logs.assemble import assemble
+from monitor.sources.logs.formats import ACMI, RECORDING, format_of
+from monitor.sources.logs.mapping import Mapping, known_signals, load_map, previews, resolved, standardise
+from monitor.sources.logs.model import MONITORED, Log, listed
+from monitor.sources.logs.options import LogOptions, MappingNeeded
+from monitor.sources.logs.suggest import suggest
+
+if TYPE_CHECKING:
+    from monitor.detect.faults import Baseline
+
+_BASELINE_ROWS = 1 << 16
+
+
+def open_source(path: Path, options: LogOptions, progress: Progress) -> Source:
+    mapping = load_map(options.map_file) if options.map_file else {}
+    share = 1 / (1 + len(options.baselines))
+    source = _open(path, options, mapping, _within(progress, 0, share))
+    if options.baselines:
+        if source.info.kind in ("engagement", "combat", "watch"):
+            raise InputError(f"{path} is not the flight of one aircraft, so --baseline does not apply.")
+        source.aids = (*source.aids, load_baseline(options.baselines, mapping, _within(progress, share, 1 - share)))
+    if options.policy_file:
+        from monitor.policies.attach import attach_policy
+
+        source = attach_policy(source, options.policy_file)
+    progress(1.0)
+    return source
+
+
+def load_baseline(paths: Sequence[Path], mapping: Mapping, progress: Progress = no_progress) -> "Baseline":
+    """The map applies to each log as far as the log has its columns."""
+    from monitor.detect.faults import Baseline, HealthyFlight
+
+    flights = []
+    for number, path in enumerate(paths):
+        part = _within(progress, number / len(paths), 1 / len(paths))
+        source = _open(path, LogOptions(signals_only=True), mapping, part, lenient=True)
+        blocks = []
+        while (block := source.read(_BASELINE_ROWS)) is not None:
+            blocks.append(Block({name: block[name] for name in block.columns if name in MONITORED}))
+        if not blocks or len(blocks[0].columns) < 2:
+            raise InputError(f"The baseline {path} has no flight signals. It may need a map.")
+        flights.append(HealthyFlight(path.name, Block.join(blocks)))
+    return Baseline(tuple(flights))
+
+
+def read_log(path: Path, progress: Progress) -> Log:
+    if (kind := format_of(path)) is RECORDING:
+        raise InputError(f"{path} is a recording, which needs no map.")
+    log: Log = importlib.import_module(f"{__package__}.{kind.module}").read(path, progress)
+    return log
+
+
+def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress, lenient: bool = False) -> Source:
+    try:
+        kind = format_of(path)
+        if kind is not ACMI and (options.pair or options.rules_file):
+            raise InputError(f"--pair and --rules are for ACMI engagements, and {path} is not one.")
+        if kind is RECORDING:
+            from monitor.sources.recorded import RecordedSource
+
+            return RecordedSource(path)
+        found = _choose_aircraft(path, options, progress) if kind is ACMI else read_log(path, progress)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if isinstance(found, Source):
+        return found
+    mapping = resolved(mapping, found, path, lenient)
+    if found.is_table:
+        _check_mapped(found, path, mapping, ask=options.interactive and not options.map_file)
+    standardise(found, mapping)
+    return assemble(found, path, options.signals_only)
+
+
+def _choose_aircraft(path: Path, options: LogOptions, progress: Progress) -> Source | Log:
+    return importlib.import_module(f"{__package__}.{ACMI.module}").choose(path, options, progress)
+
+
+def _check_mapped(log: Log, path: Path, mapping: Mapping, ask: bool) -> None:
+    """A table cannot be read without its time. Other columns that only look like signals are pointed out."""
+    known = known_signals(log) | {quantity: entry.column for quantity, entry in mapping.items()}
+    columns = previews(log)
+    likely = suggest(columns, known)
+    how = "Draft a map with `wingsight map LOG MAP.toml`, and give it with --map."
+    if "time" not in known:
+        problem = f"no column is called time_s, time_ms or time_us; there are {listed(list(log.columns))}"
+        if "time" in likely:
+            problem = f"'{likely['time'].column}' may be the time, but only time_s, time_ms and time_us need no map"
+        raise MappingNeeded(f"{path}: {problem}. {how}", path, columns, known)
+    if likely and not mapping:
+        names = listed([suggestion.column for suggestion in likely.values()])
+        remark = f"These columns look like flight signals, but are not monitored without a map: {names}. {how}"
+        if ask:
+            raise MappingNeeded(remark, path, columns, known)
+        log.remarks.append(remark)
+
+
+def _within(progress: Progress, start: float, share: float) -> Progress:
+    return lambda done: progress(start + share * done)

@@ -1,0 +1,51 @@
+"""What the user can say about a log, and the questions that a log can put to the user."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from monitor.errors import InputError
+
+
+@dataclass(frozen=True)
+class LogOptions:
+    map_file: Path | None = None
+    baselines: tuple[Path, ...] = ()  # logs of the same aircraft when it was healthy
+    policy_file: Path | None = None
+    pair: tuple[str, ...] = ()  # ACMI: the own aircraft and its opponent, by id or name; the same twice for one alone
+    rules_file: Path | None = None  # ACMI: expectations in place of the built-in ones
+    signals_only: bool = False  # nothing is plotted or recorded, so only what detectors read is handed on
+    interactive: bool = False  # somebody can answer, so ask even where the log would open without an answer
+
+
+class ColumnPreview(NamedTuple):
+    name: str
+    unit: str  # as the log states it, if it does
+    low: float
+    high: float
+
+
+class Aircraft(NamedTuple):
+    id: str
+    label: str
+    side: str
+    start_s: float
+    end_s: float
+
+
+class ChoiceNeeded(InputError):
+    """The log opens once the user has chosen. The text says how on the command line; the window shows a dialog."""
+
+
+class MappingNeeded(ChoiceNeeded):
+    def __init__(self, message: str, path: Path, columns: list[ColumnPreview], known: dict[str, str]) -> None:
+        super().__init__(message)
+        self.path = path
+        self.columns = columns
+        self.known = known  # for each quantity that needs no map, where it comes from
+
+
+class AircraftNeeded(ChoiceNeeded):
+    def __init__(self, message: str, aircraft: list[Aircraft]) -> None:
+        super().__init__(message)
+        self.aircraft = aircraft

@@ -1,0 +1,80 @@
+"""Parquet tables, Wingsight's own exports among them."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from monitor.contracts import Progress
+from monitor.errors import InputError
+from monitor.signals import Channel
+from monitor.sources.logs.cells import CLOCK_UNIT, cells_for
+from monitor.sources.logs.limits import check_channel_count, check_value_count
+from monitor.sources.logs.model import Column, Log, Topic, listed
+from monitor.sources.logs.names import with_vectors
+
+_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+def read(path: Path, progress: Progress) -> Log:
+    columns, left_out, remarks = [], [], []
+    try:
+        with pq.ParquetFile(path) as file:
+            schema = file.schema_arrow
+            width = sum(getattr(field.type, "list_size", 1) for field in schema)
+            check_channel_count(path, len(schema))
+            check_value_count(path, width * file.metadata.num_rows)
+            for number, name in enumerate(schema.names):
+                table = file.read([name]).flatten()  # a column at a time keeps the peak of memory low
+                for part, values in zip(table.column_names, table.columns, strict=True):
+                    if column := _column(part, values.combine_chunks(), remarks):
+                        columns.append(column)
+                    else:
+                        left_out.append(part)
+                progress(number / len(schema))
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"{path} is damaged or cut short. Parquet keeps its index at the end, so no part of it can be read."
+        ) from error
+    except InputError as error:
+        raise (error if str(error).startswith(str(path)) else InputError(f"{path}: {error}.")) from None
+    if left_out:
+        remarks.append(f"These columns hold no numbers and are left out: {listed(left_out)}.")
+    return Log([Topic(None, with_vectors(columns))], remarks)
+
+
+def _column(name: str, values: pa.Array, remarks: list[str]) -> Column | None:
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    kind = values.type
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        cells = cells_for(name, values.drop_null()[:300].to_pylist(), ".")
+        if len(values):
+            cells.add(values.cast(pa.string()))
+        remarks += cells.remarks()
+        return cells.column()
+    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or pa.types.is_time(kind):
+        ticks = values.cast(pa.int32() if kind.bit_width == 32 else pa.int64())
+        seconds = _numbers(pc.subtract(ticks, pc.min(ticks))) / _TICKS_PER_SECOND[kind.unit]
+        return Column(Channel(name, CLOCK_UNIT), seconds)
+    if pa.types.is_fixed_size_list(kind) or pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        lengths = pc.list_value_length(values).drop_null().unique().to_pylist() or [getattr(kind, "list_size", 0)]
+        if len(lengths) != 1 or not lengths[0] or not _is_numeric(kind.value_type):
+            return None
+        vectors = np.full((len(values), lengths[0]), np.nan)
+        vectors[np.asarray(values.is_valid())] = _numbers(values.flatten()).reshape(-1, lengths[0])
+        return Column(Channel(name, width=lengths[0]), vectors)
+    return Column(Channel(name), _numbers(values)) if _is_numeric(kind) else None
+
+
+def _is_numeric(kind: pa.DataType) -> bool:
+    tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)
+    return any(test(kind) for test in tests)
+
+
+def _numbers(values: pa.Array) -> np.ndarray:
+    if values.type != pa.float32():
+        values = values.cast(pa.float64(), safe=False)
+    return np.asarray(values.to_numpy(zero_copy_only=False))

@@ -1,0 +1,81 @@
+"""Suggests which column holds which signal. A unit is suggested only where the log states it."""
+
+import difflib
+import re
+from typing import NamedTuple
+
+from monitor.sources.logs.names import parse_unit, split_unit, units_for
+from monitor.sources.logs.options import ColumnPreview
+from monitor.standard_signals import QUANTITIES
+
+_WANTED = "(ref|reference|sp|setpoint|des|desired|dem|demand|demanded|cmd|command|target|wanted|nav)"
+_COMMAND = "(cmd|command|in|input|out|output|dem|demand)?"
+_MEASURED = "(pos|position|meas|measured|actual|fb|feedback)"
+_GYRO = "(gyro?|gyroscope|omega|angularvelocity|angvel|w)"
+_ACCELEROMETER = "(a|acc|accel|acceleration|accelerometer|linearacceleration|f|n)"
+_RATES = {"p": ("roll", "x"), "q": ("pitch", "y"), "r": ("yaw", "z")}
+_SURFACES = {"aileron": "(ail|ailerons?|d(elta)?a)", "elevator": "(ele|elev|elevator|d(elta)?e)"}
+_SURFACES["rudder"] = "(rud|rudd|rudder|d(elta)?r)"
+
+# Each is matched against the whole of a name's last words, joined, in lower case and without the unit.
+_PATTERNS = {
+    "time": "t|time|timestamp|time(us|ms|s|sec)|(sim|simulation|elapsed|flight|log)time|elapsed|secs?|seconds|zeit",
+    **{q: f"{q}|{axis}(rate|speed)|{_GYRO}{xyz}|{xyz}{_GYRO}" for q, (axis, xyz) in _RATES.items()},
+    **{f"{q}_ref": f"({q}|{_RATES[q][0]}rate){_WANTED}|{_WANTED}({q}|{_RATES[q][0]}rate)" for q in "pq"},
+    "phi": "phi|(roll|bank)(angle)?",
+    "theta": "theta|pitch(angle)?",
+    "psi": "psi|yaw(angle)?|heading|hdg",
+    "alpha": "alpha|aoa|angleofattack",
+    "beta": "beta|aos|ssa|sideslip(angle)?",
+    "phi_ref": f"(phi|roll|bank){_WANTED}|{_WANTED}(phi|roll|bank)",
+    "theta_ref": f"(theta|pitch){_WANTED}|{_WANTED}(theta|pitch)",
+    **{surface: f"{names}{_COMMAND}|cmd{names}" for surface, names in _SURFACES.items()},
+    **{f"{surface}_position": f"{names}{_MEASURED}" for surface, names in _SURFACES.items()},
+    "flaps": f"flaps?{_MEASURED}?",
+    "throttle": f"(thr|throttle){_COMMAND}",
+    "gear": f"(landing)?gear{_MEASURED}?",
+    **{f"a{xyz}": f"{_ACCELEROMETER}{xyz}|{xyz}{_ACCELEROMETER}" for xyz in "xyz"},
+    "airspeed": "(true|indicated|calibrated)?airspeed|v?[tice]as|k[tic]as|aspd|v|vt|vtrue",
+    "groundspeed": "groundspeed|gs|gspd|gndspd",
+    "altitude": "(alt|altitude)(msl|asl)?|height|h",
+    "on_ground": "onground|wow|weightonwheels|landed",
+}
+
+
+class Suggestion(NamedTuple):
+    column: str
+    unit: str | None
+
+
+def quantity_like(name: str) -> str | None:
+    return _match(name)[0]
+
+
+def suggest(columns: list[ColumnPreview], known: dict[str, str]) -> dict[str, Suggestion]:
+    """For each quantity that is not `known`, the column whose name fits with the fewest words to spare."""
+    best: dict[str, tuple[int, Suggestion]] = {}
+    for column in columns:
+        quantity, spare_words = _match(column.name)
+        if quantity is None or quantity in known or column.name in known.values():
+            continue
+        unit = parse_unit(column.unit) or split_unit(column.name)[1]
+        if (unit is None or unit in units_for(quantity)) and spare_words < best.get(quantity, (99,))[0]:
+            best[quantity] = spare_words, Suggestion(column.name, unit)
+    return {quantity: best[quantity][1] for quantity in QUANTITIES if quantity in best}
+
+
+def nearest(name: str, names: list[str]) -> str:
+    close = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
+    return f"The nearest is '{close[0]}'." if close else f"There are: {', '.join(names[:40])}."
+
+
+def _match(name: str) -> tuple[str | None, int]:
+    words = split_unit(name)[0][-8:]
+    for start in range(len(words)):
+        text = "".join(words[start:])
+        if start and len(text) < 3:  # `v` alone is an airspeed, `battery_v` is not
+            break
+        for quantity, pattern in _PATTERNS.items():
+            if re.fullmatch(pattern, text):
+                return quantity, start
+    return None, 0
