@@ -25,7 +25,7 @@ def launch(job: Job | None) -> None:
     """None opens the start page. If `job` itself is bad input, the window closes and this raises its InputError."""
     application = QApplication.instance() or QApplication(["wingsight"])
     application.setApplicationName("Wingsight")
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    tune_interpreter()
     window = Window()
     refusals: list[Exception] = []
 
@@ -42,12 +42,16 @@ def launch(job: Job | None) -> None:
     application.processEvents()  # paint before the worker's imports compete for the interpreter
     window.open(job)
     QTimer.singleShot(_SOUND_AFTER_MS, window.tones.load)
-    # A full collection would walk the libraries' half a million objects, and stop the frames for a tenth of a second.
-    QTimer.singleShot(_SETTLED_AFTER_MS, gc.freeze)
     application.exec()
     window.close()
     if refusals:
         raise refusals[0]
+
+
+def tune_interpreter() -> None:
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    # A full collection would walk the libraries' half a million objects, and stop the frames for a tenth of a second.
+    QTimer.singleShot(_SETTLED_AFTER_MS, gc.freeze)
 
 
 def report_errors_in(window: Window) -> None:

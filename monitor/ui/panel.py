@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from PyQt6.QtCore import QPoint
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
@@ -45,8 +46,15 @@ class Panel(QWidget):
         """Samples came, or the cursor, the time axis, the selection or the alerts changed."""
 
     def showEvent(self, event: QShowEvent | None) -> None:
-        self.refresh()
+        self._refresh_if_visible()
+        self.session.touch()  # for a panel that is not in its place yet
 
     def _refresh_if_visible(self) -> None:
-        if self.isVisible() and not self.visibleRegion().isEmpty():
+        """Qt hides a dock behind another tab by moving it out of the window."""
+        window = self.window()
+        if (
+            window
+            and self.isVisible()
+            and window.rect().intersects(self.rect().translated(self.mapTo(window, QPoint())))
+        ):
             self.refresh()

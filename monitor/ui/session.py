@@ -21,6 +21,7 @@ from monitor.runner import Runner
 from monitor.signals import PHASE, Command, Floats, Policy, RunInfo
 from monitor.ui.playhead import Playhead
 
+_DRIFT = 1e-3  # of the span
 _LOSSES_OF_SIGHT = (("stale-data", "link"), ("monitor-failed", "monitor"))
 
 
@@ -55,6 +56,9 @@ class Session(Playhead):
         self.selected_alert: Alert | None = None
         self.plotted: list[str] | None = None  # in the Channels view, once anything was chosen
         self.stalled = False  # the watchdog has lost the worker
+        self.frame = 0
+        self.drifting = False  # all that happened in this frame is that the live edge crept on by less than a pixel
+        self._appended = False
         self._output_number = 0
         self._sample: tuple[tuple[float, int], dict[str, Floats]] | None = None
         self._alerts: tuple[list[Event], list[Alert]] = ([], [])
@@ -176,6 +180,13 @@ class Session(Playhead):
         else:
             self.play(not on)
 
+    def step(self, samples: int) -> None:
+        """At the live edge of a paused run, a step on flies one more sample."""
+        if samples > 0 and self.runner and self.steerable and self.following:
+            self.runner.step_once() if self.paused else self.pause(True)
+        else:
+            super().step(samples)
+
     def set_speed(self, speed: float) -> None:
         self.speed = speed
         if self.runner:
@@ -235,7 +246,9 @@ class Session(Playhead):
         for event in update.events:
             if self.following and isinstance(event, AlertEvent) and (event.kind, event.change) == ("fault", "raised"):
                 self._turn_to(event.subject)
-        self.touch()
+        self._appended = True
+        if update.events:
+            self.touch()
 
     def add_events(self, events: list[Event]) -> None:
         self.history.add_events(events)
@@ -249,9 +262,12 @@ class Session(Playhead):
 
     def tick(self, elapsed_s: float) -> None:
         """The window calls this once a frame."""
+        before_s, drifted = self.cursor_s, self.drifting
         self._advance(elapsed_s)
-        if self._dirty:
-            self._dirty = False
+        self.frame += 1
+        self.drifting = not self._dirty and 0 < self.cursor_s - before_s < _DRIFT * self.span_s
+        if self._dirty or self._appended or drifted:
+            self._dirty = self._appended = False
             self.changed.emit()
 
     def _occurrence(self, key: AlertKey, time_s: float) -> Alert:

@@ -41,10 +41,8 @@ class PlainLabel(QLabel):
             self.set_colour(theme.current().muted)
 
     def set_colour(self, name: str) -> None:
-        palette = self.palette()
-        if palette.color(self.foregroundRole()) != QColor(name):
-            palette.setColor(self.foregroundRole(), QColor(name))
-            self.setPalette(palette)
+        if (style := f"QLabel {{ color: {name} }}") != self.styleSheet():
+            self.setStyleSheet(style)
 
 
 class ElidedLabel(PlainLabel):

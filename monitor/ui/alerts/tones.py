@@ -37,7 +37,7 @@ class Tones(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.muted = False
-        self.unavailable = ""  # why nothing can be heard here
+        self.unavailable = "Sound is not loaded yet."  # why nothing can be heard here
         self.players: dict[Level, Callable[[], None]] = {}
         self._sounded: Collection[Hashable] = ()
         self._sounded_at = -math.inf
@@ -58,6 +58,7 @@ class Tones(QObject):
             effect = QSoundEffect(self)
             effect.setSource(QUrl.fromLocalFile(str(path)))
             self.players[level] = effect.play
+        self.unavailable = ""
 
     def sound(self, level: Level | None, calling: Collection[Hashable]) -> None:
         """Call it every frame. An alert that has not sounded yet does so at once; the tone then repeats."""

@@ -13,7 +13,9 @@ def panels(info: RunInfo) -> list[PanelSpec]:
             "Alerts", AlertsPanel, place="right", weight=1.2, help="Click one to move every panel to its instant."
         ),
         PanelSpec("Channels", ChannelsPanel, CHANNELS, help="Tick any channel to plot it. Each unit gets a plot."),
-        PanelSpec("Outcome", OutcomePanel, SUMMARY, help="The verdict, what it rests on, and the operator's log."),
+        PanelSpec(
+            "Outcome", OutcomePanel, SUMMARY, "left", help="The verdict, what it rests on, and the operator's log."
+        ),
         PanelSpec("Figures", FiguresPanel, SUMMARY, "right", help="What was measured over the whole run."),
         PanelSpec("Settings", SettingsPanel, SUMMARY, "right", help="With a second flight, differences come first."),
     ]

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import msgspec
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QHeaderView, QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
 
 from monitor.history import History
 from monitor.signals import Command
-from monitor.summary import VERDICTS, describe_coverage, flat_items
+from monitor.summary import VERDICTS, describe_coverage, flat_items, to_json
 from monitor.ui import theme
 from monitor.ui.panel import Panel
 from monitor.ui.plots.axes import NO_VALUE, time_text
@@ -37,7 +38,7 @@ def operator_commands(history: History) -> list[Command]:
 
 def compared(ours: dict[str, Any], theirs: dict[str, Any]) -> list[tuple[str, str, str]]:
     """Each dotted key with its value in both tables, the differences first."""
-    first, second = dict(flat_items(ours)), dict(flat_items(theirs))
+    first, second = (dict(flat_items(msgspec.json.decode(to_json(table)))) for table in (ours, theirs))
     rows = [(key, first.get(key, NO_VALUE), second.get(key, NO_VALUE)) for key in first | second]
     return sorted(rows, key=lambda row: row[1] == row[2])
 
@@ -105,7 +106,6 @@ class _TablePanel(Panel):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
             header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.setLayout(box("column", self.tree))
-        self.setMinimumWidth(480)
 
     def refresh(self) -> None:
         session, overlay = self.session, self.session.overlay

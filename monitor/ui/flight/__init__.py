@@ -1,5 +1,7 @@
 """The panels of a flight or a log, and the plots of any run that has a policy."""
 
+from functools import partial
+
 from monitor.signals import RunInfo
 from monitor.ui.flight.signals import SignalsPanel
 from monitor.ui.flight.situation import SituationPanel
@@ -17,5 +19,7 @@ def panels(info: RunInfo) -> list[PanelSpec]:
     for number, policy in enumerate(learning_policies(info)):
         about = "What the agent has learned. Flat lines mean that it has converged."
         title = f"{policy.name.capitalize()} agent"
-        specs.append(PanelSpec(title, training_panel(policy), TRAINING, "right" if number else "left", help=about))
+        specs.append(
+            PanelSpec(title, partial(training_panel, policy), TRAINING, "right" if number else "left", help=about)
+        )
     return specs

@@ -22,6 +22,7 @@ _TRACKING_HELP = (
     "What the aircraft does, against what it is asked to do. The frozen twin, where there is one, flies the same "
     "seed with learning switched off."
 )
+_ERROR_HELP = "Measured less wanted. The gap between the two traces is what learning has gained."
 _COMMAND_HELP = "What the controller asks of each surface. A failed surface does less than it is asked."
 _SHAP_HELP = (
     "Each input's share of the output, against the recent past. The shares add up to the output less its base value. "
@@ -72,13 +73,17 @@ def _tracking(session: Session, surface: str) -> list[TimePlot]:
     tracked = [_TRACKED[surface]] if surface in _TRACKED else [_TRACKED["aileron"], _TRACKED["elevator"], _YAW_RATE]
     plots = []
     for quantity, suffix, unit in tracked:
-        name, colour = f"{quantity}_{suffix}", theme.colour(quantity)
+        name, title = f"{quantity}_{suffix}", QUANTITIES[quantity].label
+        colour, muted = theme.colour(quantity), theme.current().muted
         traces = [
             Trace(name, "measured", colour),
             Trace(f"{quantity}_ref_{suffix}", "wanted", theme.current().text, "reference"),
-            Trace(f"twin.{name}", "frozen twin", theme.current().muted, "ghost"),
+            Trace(f"twin.{name}", "frozen twin", muted, "ghost"),
         ]
-        plots.append(TimePlot(session, QUANTITIES[quantity].label, unit, traces, least_span=1, help=_TRACKING_HELP))
+        plots.append(TimePlot(session, title, unit, traces, least_span=1, help=_TRACKING_HELP))
+        if session.history.has(f"twin.{(error := f'{quantity}_error_{suffix}')}"):
+            traces = [Trace(error, "learning", colour), Trace(f"twin.{error}", "frozen twin", muted)]
+            plots.append(TimePlot(session, f"{title} error", unit, traces, least_span=2, help=_ERROR_HELP))
     return plots
 
 
@@ -136,4 +141,6 @@ def _effectiveness(session: Session) -> TimePlot:
         for subject in SUBJECTS
         if session.history.has(f"{(name := f'{subject}.remaining')}_low") and session.history.has(f"{name}_high")
     ]
-    return TimePlot(session, "Effectiveness", "%", traces, least_span=90, limits=(-120, 150), help=_EFFECTIVENESS_HELP)
+    return TimePlot(
+        session, "Effectiveness", "%", traces, includes=(0, 100), limits=(-120, 150), help=_EFFECTIVENESS_HELP
+    )

@@ -1,12 +1,11 @@
 """The Training view: an agent's model of the aircraft and its weights, converging."""
 
-from collections.abc import Callable
-
 from monitor.signals import Policy, RunInfo
 from monitor.ui import theme
 from monitor.ui.plots.stack import PlotStack
 from monitor.ui.plots.time_plot import TimePlot, Trace
 from monitor.ui.session import Session
+from monitor.ui.widgets import flat_button
 
 _MOST_WEIGHTS = 80
 
@@ -23,8 +22,11 @@ def learning_policies(info: RunInfo) -> list[Policy]:
     return [policy for policy in info.policies if info.channel(f"{policy.name}.F")][:2]
 
 
-def training_panel(policy: Policy) -> Callable[[Session], PlotStack]:
-    return lambda session: PlotStack(session, [plot for plot in _plots(session, policy) if plot.traces])
+def training_panel(policy: Policy, session: Session) -> PlotStack:
+    panel = PlotStack(session, [plot for plot in _plots(session, policy) if plot.traces])
+    if session.history.start_s < 0:
+        panel.heading = flat_button("Show the training", lambda: session.set_view(session.history.start_s, 0.0))
+    return panel
 
 
 def _plots(session: Session, policy: Policy) -> list[TimePlot]:

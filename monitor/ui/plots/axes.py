@@ -7,7 +7,7 @@ import numpy as np
 from monitor.signals import Floats
 
 NO_VALUE = "–"
-LARGEST = 1e300  # beyond this, the arithmetic of a range overflows
+LARGEST = 1e30  # that sets a plot's range; anything beyond runs off its edge
 
 _CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200)
 
@@ -30,7 +30,8 @@ def ticks(low: float, high: float, step: float) -> list[float]:
 
 def tick_text(value: float, step: float) -> str:
     if value and (abs(value) >= 1e6 or step < 1e-4):
-        return _with_minus(f"{value:.3g}" if abs(value) < 100 * step else f"{value:.6g}")
+        figures = math.floor(math.log10(abs(value))) - math.floor(math.log10(step)) + 1
+        return _with_minus(f"{value:.{max(figures, 1)}g}".replace("e+0", "e").replace("e-0", "e-"))
     return _with_minus(f"{value + 0.0:.{max(0, -math.floor(math.log10(step))) if value else 0}f}")
 
 

@@ -1,11 +1,12 @@
 """Draw a signal's points as a line, as cheaply as Qt allows."""
 
-import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
-from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 
@@ -15,7 +16,12 @@ from monitor.ui import theme
 Style = Literal["solid", "thin", "reference", "ghost", "overlaid"]
 
 _DASHES = {"reference": (6, 4), "overlaid": (2, 3)}
-_MOST_BREAKS = 64  # with more, a signal is sampled more slowly than the rows come, and its samples are drawn as dots
+_SMOOTH = QPainter.RenderHint.Antialiasing
+# A pen wider than a pixel costs 30 to 100 times as much, so a bolder line is a hairline drawn again beside itself.
+# The offsets, in device pixels, by whether the screen is dense and then by whether the line is bold:
+_STROKES = ((((0, 0),), ((0, 0), (0.4, 0.4))), (((0, 0), (0.5, 0.5)), ((0, 0), (0, 1), (1, 0))))
+_NOISY = 4.0  # pixels up and down for each pixel along
+_BAND_STEP = 4  # points
 _FAR_PX = 1e5  # Qt's rasteriser overflows well beyond this
 
 
@@ -30,67 +36,85 @@ class Trace:
 
 
 def draw_curve(painter: QPainter, x: Floats, y: Floats, colour: str, style: Style) -> None:
-    """In pixels. NaN breaks the line, and a sample between two NaNs is a dot."""
-    stretches = _stretches(y)
-    pen = QPen(QColor(colour), 0)
-    if style in _DASHES:
-        pen.setDashPattern(_DASHES[style])
-    points = _polygon(x, y)
-    lone = stretches[:, 1] - stretches[:, 0] <= (2 if len(stretches) > _MOST_BREAKS else 1)
-    lines = [points.mid(start, stop - start) for start, stop in stretches[~lone].tolist()]
-    painter.setPen(pen)
-    # A pen wider than a pixel costs 30 to 100 times as much, so a bolder line is a hairline drawn again beside itself.
+    draw_curves(painter, x, y[None], [(colour, style)])
+
+
+def draw_curves(painter: QPainter, x: Floats, ys: Floats, looks: Sequence[tuple[str, Style]]) -> None:
+    """In pixels, one curve a row, the first on top. NaN breaks a line, and a sample between two NaNs is a dot."""
+    if not ys.size:
+        return
+    points, length = polygon_of(x, ys), len(x)
+    stretches: list[list[tuple[int, int]]] = [[] for _ in looks]
+    for row, start, stop in _stretches(ys):
+        stretches[row].append((start, stop))
+    with np.errstate(invalid="ignore", over="ignore"):
+        travel = np.fmax(np.abs(ys[:, 1:] - ys[:, :-1]), 0).sum(axis=1).tolist()
+    smoothing = painter.testRenderHint(_SMOOTH)
     ratio = device.devicePixelRatioF() if (device := painter.device()) else 1.0
-    shifts = [(0.0, 0.0)]
-    if ratio > 1.4:
-        shifts += [(0.0, 1 / ratio), (1 / ratio, 0.0)] if style == "solid" else [(0.5 / ratio, 0.5 / ratio)]
-    elif style == "solid":
-        shifts.append((0.4, 0.4))
-    for right, down in shifts:
-        painter.translate(right, down)
-        for line in lines:
-            painter.drawPolyline(line)
-        painter.translate(-right, -down)
-    short = x[stretches[:, 1] - 1] - x[stretches[:, 0]] < 1
-    if (dotted := stretches[lone | short]).size:
-        rows = np.concatenate([dotted[:, 0], dotted[:, 1] - 1])
-        painter.setPen(QPen(pen.color(), 2.0, cap=Qt.PenCapStyle.SquareCap))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.drawPoints(_polygon(x[rows], y[rows]))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for row, (colour, style) in reversed(list(enumerate(looks))):
+        lines, dots = [], []
+        for start, stop in stretches[row]:
+            if x[stop - 1] - x[start] < 1:
+                dots += [start, stop - 1]
+            if stop - start > 1:
+                lines.append(points.mid(row * length + start, stop - start))
+        # Noise fills an area, which looks the same without smoothing or boldness and costs a quarter as much.
+        noisy = travel[row] > _NOISY * (x[-1] - x[0])
+        painter.setRenderHint(_SMOOTH, smoothing and not noisy)
+        painter.setPen(_pen(colour, style))
+        for right, down in _STROKES[ratio > 1.4][style == "solid"][: 1 if noisy else None]:
+            painter.translate(right / ratio, down / ratio)
+            for line in lines:
+                painter.drawPolyline(line)
+            painter.translate(-right / ratio, -down / ratio)
+        if dots:
+            painter.setRenderHint(_SMOOTH, False)
+            painter.setPen(QPen(QColor(colour), 2.0, cap=Qt.PenCapStyle.SquareCap))
+            painter.drawPoints(polygon_of(x[dots], ys[row, dots]))
+    painter.setRenderHint(_SMOOTH, smoothing)
 
 
 def draw_band(painter: QPainter, x: Floats, low: Floats, high: Floats, colour: str) -> None:
+    """The envelopes of an interval's two ends, in pixels."""
+    painter.save()
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(theme.faded(colour, 0.16))
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    for start, stop in itertools.islice(_stretches(low + high).tolist(), _MOST_BREAKS):
-        along = x[start:stop]
-        outline = np.concatenate([low[start:stop], high[start:stop][::-1]])
-        painter.drawPolygon(_polygon(np.concatenate([along, along[::-1]]), outline))
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setRenderHint(_SMOOTH, False)
+    for _, start, stop in _stretches((low + high)[None]):
+        there = np.arange(start, stop + _BAND_STEP - 1, _BAND_STEP).clip(max=stop - 1)
+        back = there[::-1]
+        painter.drawPolygon(polygon_of(np.concatenate([x[there], x[back]]), np.concatenate([low[there], high[back]])))
+    painter.restore()
 
 
 def draw_swatch(painter: QPainter, place: QRectF, colour: str, style: Style) -> None:
-    pen = QPen(QColor(colour), 1.0 if style == "ghost" else 2.0, cap=Qt.PenCapStyle.FlatCap)
+    thickness, middle = 1 if style == "ghost" else 2, round(place.center().y()) - 1
+    for start, length in ((0.0, 0.4), (0.6, 0.4)) if style in _DASHES else ((0.0, 1.0),):
+        left, width = round(place.left() + start * place.width()), round(length * place.width())
+        painter.fillRect(left, middle, width, thickness, QColor(colour))
+
+
+@cache
+def _pen(colour: str, style: Style) -> QPen:
+    pen = QPen(QColor(colour), 0)
     if style in _DASHES:
-        pen.setDashPattern([2, 1])
-    painter.setPen(pen)
-    middle = round(place.center().y())
-    painter.drawLine(QPointF(place.left(), middle), QPointF(place.right(), middle))
+        pen.setDashPattern(_DASHES[style])
+    return pen
 
 
-def _stretches(values: Floats) -> np.ndarray:
-    """The start and stop of each run of values that are not NaN."""
-    known = np.zeros(len(values) + 2, bool)
-    np.equal(values, values, out=known[1:-1])
-    return np.flatnonzero(known[1:] != known[:-1]).reshape(-1, 2)
+def _stretches(values: Floats) -> list[tuple[int, int, int]]:
+    """The row, start and stop of each run of values that are not NaN."""
+    known = np.zeros((len(values), values.shape[1] + 2), bool)
+    np.equal(values, values, out=known[:, 1:-1])
+    edges = np.flatnonzero(known[:, 1:] != known[:, :-1]).tolist()
+    width = values.shape[1] + 1
+    return [(*divmod(start, width), stop % width) for start, stop in zip(edges[0::2], edges[1::2], strict=True)]
 
 
-def _polygon(x: Floats, y: Floats) -> QPolygonF:
-    polygon: QPolygonF = create_qpolygonf(len(x))
-    points = ndarray_from_qpolygonf(polygon)
-    points[:, 0], points[:, 1] = x, y
+def polygon_of(x: Floats, y: Floats) -> QPolygonF:
+    """`y` may have several rows, which follow one another."""
+    polygon: QPolygonF = create_qpolygonf(y.size)
+    points = ndarray_from_qpolygonf(polygon).reshape(*y.shape, 2)
+    points[..., 0], points[..., 1] = x, y
     points.clip(-_FAR_PX, _FAR_PX, out=points)
     return polygon

@@ -1,9 +1,11 @@
 """A time plot's heading: its title, then each trace with its value at the cursor."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QFontMetrics, QPainter
+from PyQt6.QtGui import QColor, QFontMetrics, QPainter, QStaticText
 from PyQt6.QtWidgets import QWidget
 
 from monitor.history import History
@@ -13,8 +15,17 @@ from monitor.ui.plots.curves import Trace, draw_swatch
 from monitor.ui.session import Session
 from monitor.ui.widgets import styled_font
 
-_MARGIN, _SWATCH, _GAP = 8, 11, 4
+_MARGIN, _TOP, _SWATCH, _GAP = 8, 3, 11, 4
 _LONGEST_LABEL = 200
+
+
+class _Entry(NamedTuple):
+    trace: Trace
+    place: QRectF
+    swatch: QRectF
+    label: QStaticText
+    label_at: QPointF
+    value_at: QPointF
 
 
 class Legend:
@@ -24,65 +35,77 @@ class Legend:
         self.hidden: set[Trace] = set()
         self._plot, self._title = plot, title
         self._traces = [trace for trace in traces if trace.label]
-        self._entries: list[tuple[Trace, QRectF, str, int]] = []
+        self._entries: list[_Entry] = []
         self._laid_out_for: tuple[int, int, int] | None = None
 
     def toggle_at(self, position: QPointF) -> None:
-        self.hidden ^= {trace for trace, place, _, _ in self._entries if place.contains(position)}
+        self.hidden ^= {entry.trace for entry in self._entries if entry.place.contains(position)}
 
-    def readings(self, session: Session, trace: Trace) -> list[str]:
-        """The value, then its change since the second cursor, then the overlaid flight's value."""
-        value = _value(session.history, trace, session.cursor_s)
-        texts = [value_text(value)]
+    def readings(self, session: Session) -> list[str]:
+        """Each entry's value, then its change since the second cursor, then the overlaid flight's value."""
+        traces = [entry.trace for entry in self._entries]
+        values = _values(session.history, traces, session.cursor_s)
+        columns = [[value_text(value) for value in values]]
         if session.second_cursor_s is not None:
-            texts.append(f"Δ{value_text(value - _value(session.history, trace, session.second_cursor_s))}")
+            before = _values(session.history, traces, session.second_cursor_s)
+            columns.append([f"Δ{value_text(value - other)}" for value, other in zip(values, before, strict=True)])
         if overlay := session.overlay:
-            texts.append(f"({value_text(_value(overlay.history, trace, session.cursor_s - overlay.shift_s))})")
-        return texts
+            others = _values(overlay.history, traces, session.cursor_s - overlay.shift_s)
+            columns.append([f"({value_text(other)})" for other in others])
+        return [" ".join(texts) for texts in zip(*columns, strict=True)]
 
     def draw(self, painter: QPainter, session: Session) -> int:
         """Returns the height that it took."""
         plot, colours = self._plot, theme.current()
-        metrics, bold = plot.fontMetrics(), styled_font(plot.font(), bold=True)
-        self._lay_out(QFontMetrics(bold), 1 + (session.second_cursor_s is not None) + (session.overlay is not None))
-        painter.setFont(bold)
+        readings = 1 + (session.second_cursor_s is not None) + (session.overlay is not None)
+        if (key := (plot.width(), plot.height(), readings)) != self._laid_out_for:
+            self._laid_out_for = key
+            self._lay_out(readings)
+        painter.setPen(QColor(colours.muted))
+        for entry in self._entries:
+            colour = colours.border if self.hidden and entry.trace in self.hidden else entry.trace.colour
+            draw_swatch(painter, entry.swatch, colour, entry.trace.style)
+            painter.drawStaticText(entry.label_at, entry.label)
         painter.setPen(QColor(colours.text))
-        title = QFontMetrics(bold).elidedText(self._title, Qt.TextElideMode.ElideMiddle, plot.width() - 2 * _MARGIN)
-        painter.drawText(_MARGIN, 3 + metrics.ascent(), title)
+        for entry, text in zip(self._entries, self.readings(session), strict=True):
+            painter.drawText(entry.value_at, "hidden" if self.hidden and entry.trace in self.hidden else text)
+        painter.setFont(self._bold)
+        painter.drawStaticText(_MARGIN, _TOP, self._heading)
         painter.setFont(plot.font())
-        for trace, place, label, label_width in self._entries:
-            hidden = trace in self.hidden
-            swatch = QRectF(place.left(), place.top(), _SWATCH, place.height())
-            draw_swatch(painter, swatch, colours.border if hidden else trace.colour, trace.style)
-            x, baseline = int(swatch.right()) + _GAP, int(place.top()) + metrics.ascent()
-            painter.setPen(theme.faded(colours.muted, 0.5 if hidden else 1.0))
-            painter.drawText(x, baseline, label)
-            if not hidden:
-                painter.setPen(QColor(colours.text))
-                painter.drawText(x + label_width + _GAP, baseline, " ".join(self.readings(session, trace)))
-        return int(self._entries[-1][1].bottom() if self._entries else 3 + metrics.height()) + 3
+        return self._height
 
-    def _lay_out(self, title_metrics: QFontMetrics, readings: int) -> None:
+    def _lay_out(self, readings: int) -> None:
         plot, metrics = self._plot, self._plot.fontMetrics()
-        if self._laid_out_for == (key := (plot.width(), plot.height(), readings)):
-            return
-        self._laid_out_for, self._entries = key, []
-        room = metrics.horizontalAdvance("−0.000" + " Δ−0.000" * (readings - 1))
-        x, y = _MARGIN + title_metrics.horizontalAdvance(self._title) + 12, 3
+        self._bold = styled_font(plot.font(), bold=True)
+        title = QFontMetrics(self._bold).elidedText(
+            self._title, Qt.TextElideMode.ElideMiddle, plot.width() - 2 * _MARGIN
+        )
+        self._heading, self._entries = _plain(title), []
+        room, line = metrics.horizontalAdvance("−0.000" + " Δ−0.000" * (readings - 1)), metrics.height()
+        x, y = _MARGIN + QFontMetrics(self._bold).horizontalAdvance(title) + 12, _TOP
         for trace in self._traces:
             label = metrics.elidedText(trace.label, Qt.TextElideMode.ElideMiddle, _LONGEST_LABEL)
-            label_width = metrics.horizontalAdvance(label)
-            width = _SWATCH + 2 * _GAP + label_width + room
+            width = _SWATCH + 2 * _GAP + metrics.horizontalAdvance(label) + room
             if x + width > plot.width():
-                x, y = _MARGIN, y + metrics.height()
-            if y > max(plot.height() * 0.4, 3 + metrics.height()):
-                break
-            self._entries.append((trace, QRectF(x, y, width, metrics.height()), label, label_width))
+                if y + line > max(plot.height() * 0.4, _TOP + line):
+                    break
+                x, y = _MARGIN, y + line
+            places = QPointF(x + _SWATCH + _GAP, y), QPointF(x + width - room, y + metrics.ascent())
+            self._entries.append(
+                _Entry(trace, QRectF(x, y, width, line), QRectF(x, y, _SWATCH, line), _plain(label), *places)
+            )
             x += width + 6
+        self._height = y + line + 3
 
 
-def _value(history: History, trace: Trace, time_s: float) -> float:
+def _plain(text: str) -> QStaticText:
+    laid_out = QStaticText(" ".join(text.splitlines()))
+    laid_out.setTextFormat(Qt.TextFormat.PlainText)
+    return laid_out
+
+
+def _values(history: History, traces: list[Trace], time_s: float) -> list[float]:
     row = history.row_at(time_s)
-    if not (len(history) and history.has(trace.name) and abs(time_s - history.time[row]) <= history.info.gap_s):
-        return float("nan")
-    return float(history.read_rows([trace.name], row, row + 1)[trace.name][0]) * trace.scale
+    sampled = len(history) and abs(time_s - history.time[row]) <= history.info.gap_s
+    block = history.read_rows([trace.name for trace in traces if sampled and history.has(trace.name)], row, row + 1)
+    return [float(block[trace.name][0]) * trace.scale if trace.name in block else math.nan for trace in traces]

@@ -1,8 +1,10 @@
 """The linked time axis: its grid, its marks and the mouse. Anything drawn against the run's time derives from this."""
 
 import bisect
+import itertools
 from typing import TypeVar
 
+import numpy as np
 from PyQt6.QtCore import QLineF, QRectF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
@@ -14,12 +16,16 @@ from monitor.ui.widgets import Canvas
 
 Times = TypeVar("Times", float, Floats)
 
-LEFT_MARGIN, RIGHT_MARGIN = 48, 10
+RIGHT_MARGIN = 10
 _MOST_MARKS = 200
+_FRAMES_A_TURN = 3
+_turns = itertools.count()
 
 
 class TimeCanvas(Canvas):
     """Drag moves the cursor, Shift+drag selects, Ctrl+click sets the second cursor, the middle button pans."""
+
+    left_margin = 48
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -29,30 +35,32 @@ class TimeCanvas(Canvas):
         self._grabbed_s: float | None = None
         self.setMinimumSize(220, 64)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        session.changed.connect(self.update)
+        self._turn = next(_turns)
+        session.changed.connect(self._update_in_turn)
 
     @property
     def area(self) -> QRectF:
         """Where the data go."""
         bottom = self.fontMetrics().height() + 4 if self.shows_time else 4
-        width, height = self.width() - LEFT_MARGIN - RIGHT_MARGIN, self.height() - self.header_height - bottom
-        return QRectF(LEFT_MARGIN, self.header_height, max(width, 1), max(height, 1))
+        width, height = self.width() - self.left_margin - RIGHT_MARGIN, self.height() - self.header_height - bottom
+        return QRectF(self.left_margin, self.header_height, max(width, 1), max(height, 1))
 
     def x_of(self, time_s: Times) -> Times:
-        pixels_per_s = (self.width() - LEFT_MARGIN - RIGHT_MARGIN) / self.session.span_s
-        return (time_s - self.session.view[0]) * pixels_per_s + LEFT_MARGIN
+        pixels_per_s = (self.width() - self.left_margin - RIGHT_MARGIN) / self.session.span_s
+        return (time_s - self.session.view[0]) * pixels_per_s + self.left_margin
 
     def time_at(self, x: float) -> float:
-        return self.session.view[0] + (x - LEFT_MARGIN) / self.area.width() * self.session.span_s
+        return self.session.view[0] + (x - self.left_margin) / self.area.width() * self.session.span_s
 
     def draw_time_grid(self, painter: QPainter) -> None:
         """Before the data."""
         area, colours = self.area, theme.current()
         step = time_step(self.session.span_s, area.width() / 75)
-        places = [(round(self.x_of(time_s)), time_s) for time_s in ticks(*self.session.view, step)]
-        painter.setPen(QColor(colours.grid))
+        instants = ticks(*self.session.view, step)
+        places = list(zip(self.x_of(np.array(instants)).round().astype(int).tolist(), instants, strict=True))
+        top, height, grid = int(area.top()), int(area.height()), QColor(colours.grid)
         for x, _ in places:
-            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+            painter.fillRect(x, top, 1, height, grid)
         if selection := self.session.selection:
             left, right = (min(max(self.x_of(time_s), area.left()), area.right()) for time_s in selection)
             painter.fillRect(QRectF(left, area.top(), right - left, area.height()), theme.faded(colours.accent, 0.13))
@@ -124,3 +132,8 @@ class TimeCanvas(Canvas):
             session.set_view(*(edge_s + shift_s for edge_s in session.view))
         else:
             session.zoom(0.8 ** (turn.y() / 120), self.time_at(event.position().x()))
+
+    def _update_in_turn(self) -> None:
+        """While they creep along the plots take turns, which spares the processor and keeps their numbers readable."""
+        if not self.session.drifting or (self.session.frame + self._turn) % _FRAMES_A_TURN == 0:
+            self.update()

@@ -28,7 +28,7 @@ CHAPTERS = (
         "Fail",
         1.0,
         "The simulator has just cut the {subject} to {truth:.0f} % of its effect. The monitor is not told, "
-        "and nothing can show until the next roll.",
+        "and in level flight there is little to see.",
     ),
     Chapter(
         "Detect",
@@ -78,16 +78,17 @@ class Guide:
                 if standing.keys() & {"adapting", "not-adapting"}
                 else DETECT
             )
+        moving = session.running or session.playing
         self._shown_s += elapsed_s
         # Only an explanation may wait for the reader; the failure and its detection are told as they happen.
         if reached < self.chapter or (reached > self.chapter and (self._shown_s >= READING_S or self.chapter < DETECT)):
-            self.chapter, self._shown_s = min(reached, self.chapter + 1) if session.running else reached, 0.0
+            self.chapter, self._shown_s = min(reached, self.chapter + 1) if moving else reached, 0.0
         self.caption = CHAPTERS[self.chapter].caption.format(subject=subject, truth=truth * 100)
         if self.chapter == ADAPT and "not-adapting" in standing:
             self.caption = _NOT_ADAPTING
         if session.speed != self._speed:
             self._speed = None
-        elif session.running and session.history.end_s >= 0 and self._speed != CHAPTERS[self.chapter].speed:
+        elif moving and session.now_s >= 0 and self._speed != CHAPTERS[self.chapter].speed:
             self._speed = CHAPTERS[self.chapter].speed
             session.set_speed(self._speed)
 

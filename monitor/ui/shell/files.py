@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from monitor.export import FORMATS, export
 from monitor.history import History
 from monitor.jobs import ReplayJob
 from monitor.runner import describe_error
@@ -20,8 +21,6 @@ from monitor.ui.shell.start_page import ask_for_settings
 if TYPE_CHECKING:
     from monitor.ui.shell.window import Window
 
-_EXPORTS = {".csv": "CSV", ".parquet": "Parquet", ".mcap": "MCAP", ".acmi": "Tacview ACMI", ".npz": "NumPy"}
-
 
 def open_with_baseline(window: Window) -> None:
     for log in ask_for_files(window, "The log to judge"):
@@ -35,9 +34,7 @@ def compare(window: Window) -> None:
 
 
 def export_run(console: Console) -> None:
-    from monitor.export import export
-
-    _write(console, "Export", _EXPORTS, export)
+    _write(console, "Export", {ending: kind.label for ending, kind in FORMATS.items()}, export)
 
 
 def report_run(console: Console) -> None:

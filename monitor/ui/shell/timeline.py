@@ -54,7 +54,8 @@ class Timeline(Canvas):
         self.setFixedHeight(_MARK_ROW + _TRACK + self.fontMetrics().height() + 4)
         self.setMinimumWidth(200)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        session.changed.connect(self.update)
+        self._drawn: object = None
+        session.changed.connect(self._update_if_moved)
 
     def x_of(self, time_s: float) -> float:
         times, places = self._scale()
@@ -107,6 +108,16 @@ class Timeline(Canvas):
             QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().event(event)
+
+    def _update_if_moved(self) -> None:
+        session, history = self._session, self._session.history
+        times, places = self._scale()
+        moving = np.interp((session.cursor_s, history.end_s, *session.view), times, places)
+        stretch = int(np.log(times[-1] - times[0]) * self.width())
+        drawn = (moving.round().tolist(), stretch, session.selection, len(history.events), session.notes)
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self.update()
 
     def _scale(self) -> tuple[list[float], list[float]]:
         """Instants and their places, with straight lines between."""

@@ -37,6 +37,7 @@ class Dock(QDockWidget):
         fill_with_panel_colour(bar)
         bar.setLayout(row)
         self.setTitleBarWidget(bar)
+        self.visibilityChanged.connect(session.touch)
 
     def contextMenuEvent(self, event: QContextMenuEvent | None) -> None:
         if event:

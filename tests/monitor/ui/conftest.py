@@ -2,6 +2,7 @@ import pytest
 
 from monitor.ui import theme
 from monitor.ui.session import Session
+from monitor.ui.shell.window import Window
 
 
 @pytest.fixture
@@ -21,3 +22,16 @@ def show_panel(qtbot):
         return panel
 
     return show
+
+
+@pytest.fixture
+def window(qtbot, tmp_path, monkeypatch):
+    """The real window at 1366x768, with user folders of its own."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    window = Window()
+    qtbot.addWidget(window)
+    with qtbot.waitActive(window):
+        window.show()
+        window.activateWindow()
+    return window

@@ -1,0 +1,123 @@
+import math
+
+import numpy as np
+from PyQt6.QtWidgets import QComboBox, QLineEdit
+
+from monitor.jobs import ReplayJob, load_history, scenario_job
+from monitor.scenario import DEMO, load_scenario
+from monitor.signals import Command
+from monitor.ui.alerts.alert_list import AlertsPanel
+from monitor.ui.flight.health import health_at_cursor
+from monitor.ui.flight.signals import SignalsPanel
+from monitor.ui.settings_form import SettingsDialog
+from monitor.ui.shell import demo
+from tests.monitor.ui.console.scripted import click_item, press
+from tests.monitor.ui.driving import wait, wait_until
+from tests.support import assert_same_run, run_source
+
+
+def fly(window, name, *overrides, until_s=math.inf, speed=math.inf, **options):
+    window.open(scenario_job(name, overrides, **options))
+    wait_until(lambda: window.session)
+    session = window.session
+    session.set_speed(speed)
+    wait_until(lambda: session.history.end_s >= until_s or not session.running)
+    window.frame()
+    return session
+
+
+def test_a_fault_is_announced_acknowledged_and_replayed(window):
+    live = fly(window, DEMO, "duration_s=90", seed=5)
+    assert_same_run(live.history, run_source(load_scenario(DEMO, ["duration_s=90"]).open(5)))
+    banner = window.console.banner
+    assert "aileron" in banner.headline.text().lower()
+    assert banner.lamps["caution"].count == 1
+    assert health_at_cursor(live, "aileron").word == "failed"
+    assert abs(health_at_cursor(live, "aileron").remaining - 0.25) < 0.1
+
+    press(window, "A")
+    assert not live.board.calling(live.now_s)
+    assert (banner.lamps["caution"].count, banner.lamps["caution"].filled) == (1, False)
+
+    window.open(ReplayJob(live.history.path))
+    wait_until(lambda: window.session)
+    replay = window.session
+    window.frame()
+    assert replay.alerts == live.alerts
+    assert not replay.board.calling(replay.now_s)
+    assert window.console.notices.verdict.text() == "A fault was found."
+
+    alerts = window.findChild(AlertsPanel)
+    click_item(alerts.tree, alerts.tree.topLevelItem(0))
+    fault = next(alert for alert in live.alerts if alert.kind == "fault")
+    assert replay.cursor_s == fault.time_s
+    assert replay.view[0] < fault.time_s < replay.view[1]
+    press(window, "Left")
+    assert window.console.banner.lamps["caution"].count == 0
+    assert health_at_cursor(replay, "aileron").word != "failed"
+
+
+def test_the_operator_injects_a_fault_and_freezes_learning(window):
+    session = fly(window, "mission", "duration_s=60", "controller.dither_deg=0.3", until_s=8, speed=20)
+    press(window, "Space")
+    press(window, "F")
+    dialog = window.findChild(SettingsDialog)
+    dialog.findChild(QComboBox, "surface").setCurrentText("elevator")
+    dialog.findChild(QLineEdit, "remaining").setText("7")
+    dialog.accept()
+    assert dialog.isVisible()
+    assert "remaining" in dialog.problem.text()
+    dialog.findChild(QLineEdit, "remaining").setText("0.4")
+    dialog.accept()
+    press(window, "Z")
+    wait_until(lambda: window.menus.actions["Freeze learning"].isChecked(), 10)
+    paused_s = session.history.end_s
+    wait(0.1)
+    assert session.history.end_s == paused_s
+
+    session.set_speed(math.inf)
+    press(window, "Space")
+    wait_until(lambda: not session.running)
+    window.frame()
+    assert [alert.subject for alert in session.alerts if alert.kind == "fault"] == ["elevator"]
+    assert window.findChild(SignalsPanel).stack.plots[0].title == "Pitch rate (deg/s)"
+    recorded = load_history(session.history.path)
+    assert [event.name for event in recorded.events if isinstance(event, Command)] == ["inject-fault", "learning"]
+    assert not np.any(recorded.read(["learning"], paused_s + 0.01)["learning"])
+
+
+def test_the_demo_tells_its_whole_story_in_under_a_minute(show_panel):
+    """On a simulated wall clock, against the alerts of the real flight."""
+    history = run_source(load_scenario(DEMO, ["duration_s=200"]).open(), explain=False)
+    session = show_panel(SignalsPanel, history).session
+    session.move_cursor(0)
+    guide, told, wall_s = demo.Guide(session), {}, 0.0
+    session.play(True)
+    while wall_s < 60 - demo.READING_S:
+        guide.advance(0.1)
+        session.move_cursor(session.cursor_s + 0.1 * session.speed)
+        told.setdefault(guide.chapter, []).append(session.cursor_s)
+        wall_s += 0.1
+    assert list(told) == [demo.FLY, demo.FAIL, demo.DETECT, demo.ADAPT, demo.RECOVER]
+    assert min(map(len, told.values())) >= 40  # four seconds to read each
+    first = {alert.kind: alert.time_s for alert in reversed(session.alerts)}
+    for chapter, time_s in ((demo.FAIL, 67), (demo.DETECT, first["fault"]), (demo.RECOVER, first["adapted"])):
+        assert told[chapter][0] >= time_s
+
+
+def test_the_demo_never_claims_a_recovery_with_learning_frozen(show_panel):
+    history = run_source(load_scenario(DEMO, ["controller.learning=false"]).open(), explain=False)
+    guide = demo.Guide(show_panel(SignalsPanel, history).session)
+    for _ in range(10):
+        guide.advance(demo.READING_S)
+    assert guide.chapter == demo.ADAPT
+    assert "not making up" in guide.caption
+
+
+def test_watched_training_is_paced_and_opens_its_view(window):
+    window.open(scenario_job("mission"), watch_training=True)
+    wait_until(lambda: window.session)
+    assert window.console.view == "Training"
+    assert window.session.history.end_s < -60
+    window.session.set_speed(math.inf)
+    wait_until(lambda: window.session.history.end_s > 0)

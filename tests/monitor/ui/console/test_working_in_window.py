@@ -1,0 +1,195 @@
+import msgspec
+import numpy as np
+import pytest
+from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDropEvent, QTextDocument
+from PyQt6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QWidget
+
+from monitor.jobs import ReplayJob
+from monitor.notes import Note
+from monitor.pipeline import Update
+from monitor.recording import Recorder
+from monitor.scenario import built_in_scenarios, load_scenario, scenario_from
+from monitor.signals import Block, Channel
+from monitor.ui import theme
+from monitor.ui.common.channels import ChannelsPanel
+from monitor.ui.common.outcome import compared
+from monitor.ui.session import Overlay, Session
+from monitor.ui.settings_form import SettingsDialog
+from monitor.ui.shell import files
+from monitor.ui.shell.commands import MENUS
+from monitor.ui.shell.notices import alignments
+from monitor.ui.shell.start_page import size_text
+from monitor.ui.shell.transport import NoteDialog
+from tests.monitor.ui.console.scripted import Scripted, history_with, press, raised, start
+from tests.monitor.ui.driving import settle, wait, wait_until
+from tests.support import ArraySource, run_source
+
+MARKUP = "<h1>=1+1 &amp; <img src='x.png'></h1>"
+
+
+@pytest.fixture
+def recording(tmp_path):
+    run_source(Scripted(2000), recorder=Recorder(path := tmp_path / "ramp.arrows"))
+    return path
+
+
+def replay(window, *paths):
+    window.open(ReplayJob(*paths))
+    wait_until(lambda: window.session, 30)
+    window.frame()
+    return window.session
+
+
+def test_scrubbing_back_leaves_the_run_going_and_live_returns(window):
+    session = start(window, Scripted())
+    wait_until(lambda: session.history.end_s > 5)
+    press(window, "Home")
+    end_s = session.history.end_s
+    wait_until(lambda: session.history.end_s > end_s + 5)
+    assert (session.cursor_s, window.console.banner.mode.text()) == (0, "LOOKING BACK")
+    press(window, "L")
+    assert session.cursor_s == session.history.end_s
+
+
+def test_a_note_is_kept_with_the_flight_and_can_be_removed(window, recording):
+    replay(window, recording).move_cursor(12.0)
+    press(window, "N")
+    dialog = window.findChild(NoteDialog)
+    dialog.text.setText("buffet begins")
+    dialog.accept()
+    assert replay(window, recording).notes == [Note(12.0, "buffet begins")]
+    dialog = window.console.transport.edit_note(window.session.notes[0])
+    dialog.text.clear()
+    dialog.accept()
+    assert replay(window, recording).notes == []
+
+
+def test_markup_stays_text_everywhere(window):
+    source = ArraySource(
+        {"time_s": np.arange(50) * 0.02, MARKUP: np.ones(50)}, channels=[Channel(MARKUP, MARKUP, MARKUP)]
+    )
+    source.info = msgspec.structs.replace(source.info, title=MARKUP, remarks=(MARKUP,), scenario={MARKUP: MARKUP})
+    session = start(window, source)
+    wait_until(lambda: not session.running)
+    session.add_events([raised(0.5, MARKUP, MARKUP, message=MARKUP, facts={MARKUP: MARKUP}, channels=(MARKUP,))])
+    session.change_note(None, Note(0.5, MARKUP))
+    session.plotted = [MARKUP]
+    session.tell(MARKUP)
+    for number in range(len(window.console.views)):
+        window.show_view(number)
+        wait(0.08)
+    labels = [label for label in window.findChildren(QLabel) if MARKUP in label.text()]
+    assert len(labels) >= 6 and all(label.textFormat() == Qt.TextFormat.PlainText for label in labels)
+    tree = window.findChild(ChannelsPanel).tree
+    tips = [widget.toolTip() for widget in window.findChildren(QWidget)] + [tree.topLevelItem(0).toolTip(0)]
+    for tip in (tip for tip in tips if "1+1" in tip):
+        (document := QTextDocument()).setHtml(tip)
+        assert MARKUP in document.toPlainText()
+
+
+def test_a_channel_is_found_and_plotted_by_keys(window, recording, qtbot):
+    replay(window, recording)
+    press(window, "Ctrl+F")
+    panel = window.findChild(ChannelsPanel)
+    qtbot.keyClicks(window.focusWidget(), "RAM")  # A and M are also shortcuts
+    qtbot.keyClick(panel.search, Qt.Key.Key_Return)
+    assert [trace.name for plot in panel.stack.plots for trace in plot.traces] == ["ramp"]
+    assert not window.tones.muted
+
+
+def test_a_channel_that_appears_midway_can_be_plotted(window):
+    session = start(window, Scripted())
+    session.pause(True)
+    wait(0.2)
+    info = msgspec.structs.replace(session.info, channels=(*session.info.channels, Channel("late")))
+    session.append(Update(info, Block({"time_s": np.array([session.history.end_s + 0.02]), "late": np.ones(1)})))
+    press(window, "Ctrl+F")
+    assert window.console.findChild(ChannelsPanel).tree.findItems("late", Qt.MatchFlag.MatchExactly)
+
+
+def test_layout_and_theme_persist_and_the_layout_resets(window, recording):
+    def alerts_shown():
+        return next(dock for dock in window.console.workspace.docks if dock.spec.title == "Alerts")
+
+    session = replay(window, recording)
+    alerts_shown().close()
+    press(window, "Ctrl+T")
+    assert theme.current().name == "light" and window.session is session
+    replay(window, recording)
+    assert not alerts_shown().isVisible()
+    press(window, "Ctrl+0")
+    assert alerts_shown().isVisible()
+    theme.apply("dark")
+    type(window)().close()
+    assert theme.current().name == "light"
+
+
+def test_dropping_two_files_overlays_the_second(window, recording):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(recording))] * 2)
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *keys))
+    wait_until(lambda: window.session and "ramp.arrows" in window.console.notices.overlaid.text(), 30)
+
+
+def test_flights_align_on_an_event_and_differences_come_first(qapp):
+    session = Session(history_with(events=[raised(70.0), raised(90.0)]))
+    other = Overlay(history_with(events=[raised(10.0, subject="rudder"), raised(30.0)]))
+    assert alignments(session, other) == {"Time": 0.0, "Fault: aileron": 40.0}
+    rows = compared({"knots": (1, 2), "fault": {"time_s": 67.0}}, {"knots": [1, 2], "fault": {"time_s": 27.0}})
+    assert rows == [("fault.time_s", "67", "27"), ("knots", "[1,2]", "[1,2]")]
+
+
+@pytest.mark.parametrize(("keys", "name"), [("Ctrl+E", "out.csv"), ("Ctrl+R", "out.html")])
+def test_the_file_menu_writes_exports_and_reports(window, recording, monkeypatch, keys, name):
+    monkeypatch.setattr(files, "ask_where_to_save", lambda *arguments: recording.with_name(name))
+    replay(window, recording)
+    press(window, keys)
+    wait_until(lambda: window.console.notices.message.text().startswith("Wrote"), 30)
+    assert recording.with_name(name).stat().st_size > 1000
+
+
+def test_the_start_page_lists_recordings_with_their_sizes(window):
+    session = start(window, Scripted(100))
+    wait_until(lambda: not session.running)
+    window.open(None)
+    settle(window)
+    item, path = window.centralWidget().recordings.topLevelItem(0), session.history.path
+    assert (item.text(0), item.text(2)) == (path.name, size_text(path.stat().st_size))
+    window.centralWidget().recordings.itemActivated.emit(item, 0)
+    wait_until(lambda: window.session and len(window.session.history) == 100, 30)
+
+
+@pytest.mark.parametrize("name", built_in_scenarios())
+def test_an_untouched_form_gives_back_its_scenario(window, name):
+    scenario, tables = load_scenario(name), []
+    SettingsDialog(window, name, scenario.settings, "Run", tables.append).accept()
+    assert scenario_from(tables[0], name) == scenario
+
+
+def test_the_form_runs_the_scenario_as_changed(window):
+    window.open(None)
+    window.centralWidget().edit_scenario("mission")
+    wait_until(lambda: window.findChild(SettingsDialog), 60)
+    dialog = window.findChild(SettingsDialog)
+    dialog.findChild(QLineEdit, "turbulence.sigma_m_s").setText("1.5")
+    dialog.findChild(QCheckBox, "controller.learning").setChecked(False)
+    dialog.accept()
+    wait_until(lambda: window.session)
+    scenario = window.session.info.scenario
+    assert (scenario["turbulence"]["sigma_m_s"], scenario["controller"]["learning"]) == (1.5, False)
+
+
+def test_no_key_has_two_meanings_and_the_help_sheet_lists_each(window):
+    keys = [
+        key
+        for actions in MENUS.values()
+        for action in actions
+        if action and action.keys
+        for key in action.keys.split("; ")
+    ]
+    assert len(set(keys)) == len(keys)
+    window.open(None)
+    press(window, "F1")
+    assert set(keys) - {label.text() for label in window.findChild(QDialog).findChildren(QLabel)} == {"="}
