@@ -43,9 +43,9 @@ def score(seed: int, summary: Summary, estimates: dict[str, float]) -> Result:
     figures = dict(_numbers(summary.metrics))
     first_raised = {_label(alert): alert.time_s for alert in reversed(summary.alerts)}
     result = Result(seed, summary.duration_s, figures, dict(sorted(first_raised.items())))
-    faults = summary.metrics.get("faults")
-    if faults is None:
+    if "faults" not in summary.metrics:
         return result
+    faults = [fault for fault in summary.metrics["faults"] if fault["remaining"] != 1]  # a sweep's healthy end
     onset_s = min((fault["time_s"] for fault in faults), default=math.inf)
     if faults:
         figures |= _detection(faults, [alert for alert in summary.alerts if alert.kind == "fault"], estimates)

@@ -1,7 +1,7 @@
 """Shapley values of a fixed network, one sample at a time, by the best route that it can afford."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -54,14 +54,21 @@ class KernelExplainer:
 
     def __call__(self, observation: Floats, background: Floats) -> tuple[Floats, Floats]:
         sample, background = self.network.scaling(observation), self.network.scaling(background)
-        players = np.flatnonzero((background != sample).any(axis=0))  # any other feature's value is exactly zero
-        mixed = self._wide.mixed_outputs(sample, background, players)
-        outputs = self.network.finish(mixed.reshape(len(mixed), -1).T).T  # type: ignore[arg-type]
-        worth = outputs.reshape(mixed.shape).mean(axis=2, dtype=float)
-        values = np.zeros((len(worth), len(sample)))
-        if len(players):
-            values[:, players] = worth @ coalition_weights(len(players)).T
-        return values, worth[:, 0]
+        self._wide.centre_on(sample)
+        values, base = np.zeros((self.network.body.outputs, len(sample))), np.zeros(self.network.body.outputs)
+        # Shapley values are a mean over the rows, and a feature that a row shares with the sample plays no part there.
+        differs = background != sample
+        patterns = differs @ (1 << np.arange(len(sample)))
+        for pattern in sorted(set(patterns.tolist())):
+            rows = np.flatnonzero(patterns == pattern)
+            players = np.flatnonzero(differs[rows[0]])
+            mixed: Any = self._wide.mixed_outputs(background[rows], players)
+            outputs = self.network.finish(mixed.T).T.reshape(len(base), -1, len(rows))
+            worth = outputs.sum(axis=2).astype(float) / len(background)
+            base += worth[:, 0]
+            if len(players):
+                values[:, players] += worth @ coalition_weights(len(players)).T
+        return values, base
 
 
 class LibraryExplainer:

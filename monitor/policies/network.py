@@ -93,7 +93,7 @@ class Scaling:
     clip: float = math.inf
 
     def __call__(self, observations: Floats) -> Floats:
-        return np.clip((observations - self.mean) / self.deviation, -self.clip, self.clip)
+        return np.minimum(np.maximum((observations - self.mean) / self.deviation, -self.clip), self.clip)
 
 
 @dataclass(frozen=True)
@@ -114,13 +114,20 @@ class Head:
 
     def __call__(self, rows: Floats) -> Floats:
         if self.kind == "values":
-            return np.clip(rows * self.scale + self.offset, self.low, self.high)
+            scale, offset, low, high = (
+                np.asarray(x, rows.dtype) for x in (self.scale, self.offset, self.low, self.high)
+            )
+            return np.minimum(np.maximum(rows * scale + offset, low), high)
         if self.kind == "switches":
             return _sigmoid(rows)
         if self.kind == "scores":
             return rows
-        odds = [np.exp(group - group.max(axis=1, keepdims=True)) for group in self._split(rows)]
-        return np.hstack([group / group.sum(axis=1, keepdims=True) for group in odds])
+        chances = rows.copy(order="K")
+        for group in self._split(chances):
+            group -= group.max(axis=1, keepdims=True)
+            np.exp(group, out=group)
+            group /= group.sum(axis=1, keepdims=True)
+        return chances
 
     def action(self, output: Floats) -> NDArray[Any]:
         if self.kind == "values":

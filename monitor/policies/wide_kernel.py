@@ -9,7 +9,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from monitor.explain.dense_kernel import ACTIVATIONS
-from monitor.explain.lanes import SINGLE_LANES, at_least, exp_and_expm1, filled, load, multiply_add, store, total
+from monitor.explain.lanes import SINGLE_LANES, at_least, filled, load, multiply_add, store, total
 from monitor.kernels import kernel
 from monitor.policies.network import Dense
 from monitor.signals import Floats
@@ -49,16 +49,19 @@ class WideNetwork:
     def covers(dense: Dense) -> bool:
         return all(layer.activation in ACTIVATIONS for layer in dense.layers)
 
-    def mixed_outputs(self, sample: Floats, background: Floats, players: NDArray[np.intp]) -> Singles:
-        """(outputs, coalitions of `players`, background rows). Other features keep the sample's value."""
+    def centre_on(self, sample: Floats) -> None:
+        """Choose the sample that is mixed from now on."""
+        self._sample = sample.astype(np.float32)
         if self._folds:
             self._fold_at(sample)
-        groups = -(-len(background) // SINGLE_LANES)
-        padded = np.empty((len(sample), groups * SINGLE_LANES), np.float32)
-        padded[:, : len(background)], padded[:, len(background) :] = background.T, background[-1, :, None]
-        results = np.empty((self._dense.outputs, 1 << len(players), groups * SINGLE_LANES), np.float32)
-        _evaluate_mixes(self._layers, self._weights, sample.astype(np.float32), padded, players, results)
-        return results[:, :, : len(background)]
+
+    def mixed_outputs(self, background: Floats, players: NDArray[np.intp]) -> Singles:
+        """(outputs, mixes): each coalition of `players` with each row in turn. Other features keep the sample's value."""
+        mixes = len(background) << len(players)
+        results = np.empty((self._dense.outputs, -(-mixes // SINGLE_LANES) * SINGLE_LANES), np.float32)
+        by_feature = np.ascontiguousarray(background.T, np.float32)
+        _evaluate_mixes(self._layers, self._weights, self._sample, by_feature, players, results)
+        return results[:, :mixes]
 
     def _fold_at(self, sample: Floats) -> None:
         """relu(z) = z + relu(-z). For the units that are on at the sample, z goes straight into the second layer,
@@ -73,11 +76,14 @@ class WideNetwork:
 
 
 @register_jitable(_nrt=False, error_model="numpy", inline="always")
-def _activated(value: Singles, activation: int) -> Singles:
-    if activation == _TANH:
-        _, less_one = exp_and_expm1(value + value)
-        return less_one / (less_one + np.float32(2))
-    return at_least(value, np.float32(0)) if activation == _RELU else value
+def _tanh(value: Singles) -> Singles:
+    """A minimax ratio of polynomials, within 2.5e-7 of tanh's value, at half the cost of going through exp."""
+    x = 0.0 - at_least(0.0 - at_least(value, -8.5), -8.5)
+    square = x * x
+    above = multiply_add(multiply_add(square + 265.89739, square, 11796.9352), square, 91583.2909)
+    below = multiply_add(multiply_add(square, 0.0210448032, 21.2437123), square, 2163.19248)
+    below = multiply_add(multiply_add(below, square, 42324.5343), square, 91583.3131)
+    return x * above / below
 
 
 @register_jitable(_nrt=False, error_model="numpy")
@@ -99,13 +105,17 @@ def _forward(
                 lanes, column = load(values, source), columns[np.uintp(source)]
                 one = multiply_add(lanes, weights[row + column], one)
                 other = multiply_add(lanes, weights[next_row + column], other)
+            if activation == _RELU:
+                one, other = at_least(one, 0.0), at_least(other, 0.0)
             store(values, end, one)
-            store(values, end + 1, other)
-            for offset, place in ((0, end), (1, end + 1)):
-                value = _activated(load(values, place), activation)
-                store(values, end, value)
-                columns[np.uintp(end)] = 1 + inputs + unit + offset
-                end += not may_skip or total(value) != 0
+            columns[np.uintp(end)] = 1 + inputs + unit
+            end += not may_skip or total(one) != 0
+            store(values, end, other)
+            columns[np.uintp(end)] = 2 + inputs + unit
+            end += not may_skip or total(other) != 0
+        if activation == _TANH:
+            for place in range(top, end):
+                store(values, place, _tanh(load(values, place)))
         below, top = top, end
     return below
 
@@ -119,31 +129,27 @@ def _evaluate_mixes(
     players: NDArray[np.intp],
     results: Singles,
 ) -> None:
-    inputs, groups = len(sample), background.shape[1] // SINGLE_LANES
-    outputs, coalitions = results.shape[0], results.shape[1]
-    rows = inputs
+    inputs, rows, groups = len(sample), background.shape[1], results.shape[1] // SINGLE_LANES
+    height = inputs
     for depth in range(len(layers)):
-        rows += layers[depth]["units"]
-    values, columns = np.empty((rows, SINGLE_LANES), np.float32), np.empty(rows, np.uintp)
+        height += layers[depth]["units"]
+    values, columns = np.empty((height, SINGLE_LANES), np.float32), np.empty(height, np.uintp)
     for feature in range(inputs):
         store(values, feature, sample[feature])
         columns[feature] = 1 + feature
 
+    coalition = row = 0
     for group in range(groups):
-        differing = 0
-        for bit, feature in enumerate(players):
-            for row in range(group * SINGLE_LANES, (group + 1) * SINGLE_LANES):
-                differing |= (background[feature, row] != sample[feature]) << bit
-        for coalition in range(coalitions):
-            same_mix = coalition & differing
-            if same_mix == coalition:
-                for bit, feature in enumerate(players):
-                    kept = coalition >> bit & 1
-                    store(
-                        values, feature, filled(sample[feature]) if kept else load(background, feature * groups + group)
-                    )
-                first = _forward(layers, weights, values, columns, inputs)
-            for output in range(outputs):
-                earlier = (output * coalitions + same_mix) * groups + group
-                lanes = load(values, first + output) if same_mix == coalition else load(results, earlier)
-                store(results, (output * coalitions + coalition) * groups + group, lanes)
+        lane = 0
+        while lane < SINGLE_LANES:  # the lanes run on into the next coalition, so that none is idle
+            run = min(SINGLE_LANES - lane, rows - row)
+            for bit, feature in enumerate(players):
+                kept, own = coalition >> bit & 1, sample[feature]
+                for offset in range(run):
+                    other = background[np.uintp(feature), np.uintp(row + offset)]
+                    values[np.uintp(feature), np.uintp(lane + offset)] = own if kept else other
+            lane, row = lane + run, (row + run) % rows
+            coalition += row == 0
+        first = _forward(layers, weights, values, columns, inputs)
+        for output in range(len(results)):
+            store(results, output * groups + group, load(values, first + output))
