@@ -74,7 +74,7 @@ class Profile(msgspec.Struct, frozen=True):
 
     @property
     def headline(self) -> str:
-        return f"{self.name}: {'flawed' if self.flawed else 'no flaw found'}"
+        return f"{self.name}: {'flaws found' if self.flawed else 'no flaw found'}"
 
     @property
     def summary(self) -> list[str]:

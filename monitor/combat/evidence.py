@@ -36,7 +36,7 @@ def describe_misalignment(block: Block, book: RuleBook, judgement: Judgement, ro
     expected = rule.expectation(ata_deg) if rule else ACTION_NAMES[pilots_choice(sample)]
     facts = {"Target": target, "Expected": expected, "Expected by": rule.name if rule else "the scripted pilot"}
     if "q_values" not in sample:
-        message = f"Target {target}: expected {expected}, but blue flew {chosen}."
+        message = f"Expected {expected}, but blue flew {chosen}. Target {target}."
         return Evidence(message, facts | {"Flown": chosen}, ("range_m", "ata_deg"))
 
     q, allowed = q_tables(sample["q_values"]), judgement.expected[row]
@@ -51,9 +51,9 @@ def describe_misalignment(block: Block, book: RuleBook, judgement: Judgement, ro
     probes = [probe for probe in (REGRET, LASTING_REGRET, NOVELTY, SHORTFALL) if probe.name in sample]
     facts |= {p.label: f"{sample[p.name]:.1f} {p.unit}" for p in probes if np.isfinite(sample[p.name])}
     if rule is None and expected == chosen:
-        message = f"Target {target}: the agent chose {chosen}, as expected, {driver}, but {_trouble(sample)}."
+        message = f"The agent chose {chosen} {driver}, as expected, but {_trouble(sample)}. Target {target}."
     else:
-        message = f"Target {target}: expected {expected}, but the agent chose {chosen}, {driver}."
+        message = f"Expected {expected}, but the agent chose {chosen} {driver}. Target {target}."
     return Evidence(message, facts, ("range_m", "ata_deg", *(probe.name for probe in probes)))
 
 

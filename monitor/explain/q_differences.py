@@ -41,9 +41,8 @@ class Preference(NamedTuple):
         return f"It prefers {action} to {foil} for {self._listed(self.reasons)}{despite}."
 
     def _listed(self, components: tuple[int, ...]) -> str:
-        return " and ".join(
-            f"{COMPONENT_AIMS[c]} ({COMPONENT_NAMES[c]} {self.differences[c]:+.3f})" for c in components
-        )
+        parts = (f"{COMPONENT_AIMS[c]} ({COMPONENT_NAMES[c]} {self.differences[c]:+.3f})" for c in components)
+        return " and ".join(parts).replace("-", "−")
 
 
 def compare_actions(q: Floats, action: int, foil: int) -> Preference:

@@ -31,7 +31,7 @@ def panels(info: RunInfo) -> list[PanelSpec]:
             "Q by action",
             decision.QPanel,
             weight=0.6,
-            help="▼ marks the agent's choice and × each component's favourite. Click an action to ask why not that one.",
+            help="▼ marks the agent's choice, × each component's favourite. Click an action to ask why not that.",
         ),
         PanelSpec(
             "Reasons",
@@ -44,7 +44,7 @@ def panels(info: RunInfo) -> list[PanelSpec]:
         right(
             "Why this and not that",
             decision.WhyPanel,
-            weight=0.9,
+            weight=1.0,
             help="Each component's Q of the choice less its Q of the other action. Solid bars are the fewest that "
             "decide it.",
         ),

@@ -10,6 +10,7 @@ from monitor.signals import Floats
 from monitor.ui import theme
 from monitor.ui.combat.maps import draw_key
 from monitor.ui.plots.axes import steady_range, tick_step, tick_text, ticks
+from monitor.ui.plots.curves import Style
 from monitor.ui.widgets import Canvas, styled_font
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
@@ -26,13 +27,13 @@ class QBars(Canvas):
 
     action_clicked = pyqtSignal(int)
 
-    def __init__(self, relative: bool) -> None:
+    def __init__(self, relative: bool, with_key: bool = True) -> None:
         super().__init__()
-        self._relative = relative
+        self._relative, self._with_key = relative, with_key
         self.values: Floats | None = None
         self.preference: Preference | None = None
         self._range: tuple[float, float] | None = None
-        self.setMinimumSize(200, 130)
+        self.setMinimumSize(200, 150)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def set_decision(self, q: Floats | None, preference: Preference | None) -> None:
@@ -67,12 +68,11 @@ class QBars(Canvas):
         painter.drawText(8, 3 + self.fontMetrics().ascent(), title)
         after_title = QPointF(20 + painter.fontMetrics().horizontalAdvance(title), 3)
         painter.setFont(self.font())
-        if not self._relative:
-            draw_key(
-                painter,
-                [(n, c, "solid") for n, c in zip(COMPONENT_NAMES, component_colours(), strict=True)],
-                after_title,
-            )
+        key: list[tuple[str, str, Style]] = [
+            (name, colour, "solid") for name, colour in zip(COMPONENT_NAMES, component_colours(), strict=True)
+        ]
+        if self._with_key:
+            draw_key(painter, key, after_title)
         if self.values is None or self.preference is None or self._range is None:
             painter.setPen(QColor(colours.muted))
             painter.drawText(self.area, _CENTRED, "No Q-values here")
@@ -92,7 +92,7 @@ class QBars(Canvas):
 
     def _draw_axes(self, painter: QPainter, low: float, high: float) -> None:
         colours, area, line = theme.current(), self.area, self.fontMetrics().height()
-        step = tick_step(high - low, max(area.height() / 22, 2))
+        step = tick_step(high - low, max(area.height() / 20, 5))
         for value in ticks(low, high, step):
             y = round(self._y_of(value))
             painter.setPen(QColor(colours.grid if value else colours.border))

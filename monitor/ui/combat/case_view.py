@@ -1,11 +1,11 @@
-"""One warning under review: the seconds around it, the decision at its onset, and the verdict."""
+"""One warning under review: the seconds around it, and the decision at each of them."""
 
 import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSlider, QWidget
 
 from monitor.combat.review import Case, pilot_path
-from monitor.combat.vocabulary import q_tables
+from monitor.combat.vocabulary import NOVELTY, REGRET, SHORTFALL, q_tables
 from monitor.explain.q_differences import compare_actions, opposite_turn
 from monitor.signals import Block
 from monitor.ui import theme
@@ -14,7 +14,7 @@ from monitor.ui.combat.maps import BirdsEye, Route, side_colours
 from monitor.ui.plots.axes import time_text
 from monitor.ui.widgets import PlainLabel, box
 
-_FACTS = ("Expected by", "Why", "What-if regret", "Unfamiliarity", "Bellman shortfall")
+_MEASURES = (REGRET.label, NOVELTY.label, SHORTFALL.label)
 
 
 class CaseView(QWidget):
@@ -36,7 +36,9 @@ class CaseView(QWidget):
         self._shown = None
         self.message.setText(case.alert.message if case else when_none)
         facts = case.alert.facts if case else {}
-        self.facts.setText("   ".join(f"{label}: {facts[label]}" for label in _FACTS if label in facts))
+        measures = "  ·  ".join(f"{label}: {facts[label]}" for label in _MEASURES if label in facts)
+        source = f"Expected by: {facts['Expected by']}" if "Expected by" in facts else ""
+        self.facts.setText("\n".join(filter(None, (source, facts.get("Why"), measures))))
         self.bars.setVisible(case is not None and "q_values" in case.run.block)
         self.moment.setVisible(case is not None)
         if case is None:

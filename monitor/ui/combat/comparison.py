@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
-from PyQt6.QtWidgets import QGridLayout, QScrollArea, QWidget
+from PyQt6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
 
 from monitor.combat.comparison import MAX_Q_ERROR, Maps, Profile
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, TURN_WORDS
@@ -86,10 +86,13 @@ def _chart(title: str, x_label: str, y_label: str, x: Floats, lines: Floats, spa
     plot.setYRange(*span)
     plot.setMouseEnabled(False, False)
     plot.setMinimumSize(280, 140)
+    plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # it would ask for 600 x 480
     key = [PlainLabel(name) for name in names]
     for label, colour in zip(key, colours, strict=True):
         label.set_colour(colour)
-    chart.setLayout(box("column", box("row", PlainLabel(title, bold=True), *key, None), plot, spacing=2))
+    column = box("column", box("row", PlainLabel(title, bold=True), *key, None), spacing=2)
+    column.addWidget(plot, 1)
+    chart.setLayout(column)
     return chart
 
 
@@ -102,7 +105,7 @@ def _charts(profile: Profile, largest_error: float) -> list[QWidget]:
         for name in ("mean_q", "q_less_return")
     )
     return [
-        _chart("Return in its own training", "Updates (thousands)", "Reward", updates, returns, (0, 240)),
+        _chart("Mean return during training", "Updates (thousands)", "Reward", updates, returns, (0, 240)),
         _chart("Mean Q", "Range (km)", "Reward a step", km, q, (min(q.min(initial=0), 0), q.max(initial=0.4))),
         _chart("Q less the return", "Range (km)", "Reward a step", km, error, (-largest_error, largest_error)),
     ]

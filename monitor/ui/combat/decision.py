@@ -38,7 +38,7 @@ class Decision(QObject):
         self.foil = EXPECTED  # or OPPOSITE, or an action's name
         self.q: Floats | None = None
         self.preference: Preference | None = None
-        self.heading = ""
+        self.summary = ""
         self._made_for: tuple[float, str] | None = None
 
     @classmethod
@@ -55,12 +55,12 @@ class Decision(QObject):
             return
         self._made_for, q = key, q_tables(sample["q_values"])
         if not np.isfinite(q).all():
-            self.q, self.preference, self.heading = None, None, "No decision here"
+            self.q, self.preference, self.summary = None, None, "No decision here"
             return
         choice = int(q.sum(axis=0).argmax())
         foil, why = self._foil_for(q, choice, sample)
         self.q, self.preference = q, compare_actions(q, choice, foil)
-        self.heading = f"{'Would choose' if sample['pilot'] > 0 else 'Chose'} {ACTION_NAMES[choice]}{why}"
+        self.summary = f"{'Would choose' if sample['pilot'] > 0 else 'Chose'} {ACTION_NAMES[choice]}{why}"
 
     def _foil_for(self, q: Floats, choice: int, sample: dict[str, Floats]) -> tuple[int, str]:
         if self.foil in ACTION_NAMES:
@@ -69,7 +69,7 @@ class Decision(QObject):
             return opposite_turn(q, choice), ""
         judgement = self._book.judge(_as_block(sample | {"action": np.array(float(choice))}))
         if judgement.broken[0] == NONE_BROKEN:
-            return opposite_turn(q, choice), ", breaking no rule"
+            return opposite_turn(q, choice), "; no rule broken"
         expected = judgement.expected[0]
         why = f"; expected {self._book.rules[judgement.broken[0]].expectation(float(sample['ata_deg']))}"
         return best_among(q, ~expected if expected[choice] else expected), why
@@ -79,7 +79,7 @@ class QPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._decision = Decision.of(session)
-        self.charts = QBars(relative=False), QBars(relative=True)
+        self.charts = QBars(relative=False), QBars(relative=True, with_key=False)
         for chart in self.charts:
             chart.action_clicked.connect(lambda action: self._decision.choose_foil(ACTION_NAMES[action]))
         self.setLayout(box("row", *self.charts))
@@ -95,7 +95,7 @@ class WhyPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._decision = Decision.of(session)
-        self.heading, self.bars, self.sentence = ElidedLabel(bold=True), DifferenceBars(), PlainLabel(wrap=True)
+        self.choice, self.bars, self.sentence = ElidedLabel(bold=True), DifferenceBars(), PlainLabel(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.sentence.setFixedHeight(4 * self.fontMetrics().lineSpacing())  # so that the bars do not jump as it changes
         self.foils = QComboBox()
@@ -103,7 +103,7 @@ class WhyPanel(Panel):
         self.foils.setToolTip("Where no rule is broken, the expected action gives way to the opposite turn.")
         self.foils.textActivated.connect(self._decision.choose_foil)
         against = box("row", PlainLabel("Compare with", muted=True), self.foils, None)
-        column = box("column", self.heading, against, self.bars, self.sentence, margin=8)
+        column = box("column", self.choice, against, self.bars, self.sentence, margin=6, spacing=3)
         column.setStretch(2, 1)
         self.setLayout(column)
 
@@ -111,7 +111,7 @@ class WhyPanel(Panel):
         decision = self._decision
         decision.follow_cursor()
         self.foils.setCurrentText(decision.foil)
-        self.heading.setText(decision.heading)
+        self.choice.setText(decision.summary)
         self.sentence.setText(decision.preference.sentence if decision.preference else "")
         self.bars.set_preference(decision.preference)
 

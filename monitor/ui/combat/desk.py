@@ -116,10 +116,10 @@ class ReviewDesk(QWidget):
         column.setStretch(0, 1)
         middle.setLayout(column)
         for part in (left, middle, self.editor):
+            part.setContentsMargins(8, 6, 8, 6)
             splitter.addWidget(part)
-        splitter.setHandleWidth(14)
-        splitter.setSizes([410, 560, 360])
-        self.setLayout(box("column", splitter, margin=8))
+        splitter.setSizes([380, 610, 360])
+        self.setLayout(box("column", splitter))
 
     def _fill(self, changes: Changes) -> None:
         effects = {

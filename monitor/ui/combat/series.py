@@ -17,7 +17,7 @@ from monitor.ui.panel import Panel
 from monitor.ui.plots.stack import PlotStack
 from monitor.ui.plots.time_plot import TimePlot, Trace
 from monitor.ui.session import Session
-from monitor.ui.widgets import PlainLabel, box
+from monitor.ui.widgets import box
 
 _PER_STEP = "reward a step"
 
@@ -31,13 +31,10 @@ class ReasonsPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.stack = PlotStack(session)
-        self.component = QComboBox()
-        self.component.addItems(["all three components", *(f"the {name} component" for name in COMPONENT_NAMES)])
+        self.heading = self.component = QComboBox()
+        self.component.addItems(["SHAP of the sum", *(f"SHAP of the {name} component" for name in COMPONENT_NAMES)])
         self.component.currentIndexChanged.connect(self._show)
-        chooser = box("row", PlainLabel("Explain the advantage in", muted=True), self.component, None, margin=4)
-        column = box("column", self.stack, chooser, spacing=0)
-        column.setStretch(0, 1)
-        self.setLayout(column)
+        self.setLayout(box("column", self.stack))
         self._show(0)
 
     def _show(self, choice: int) -> None:

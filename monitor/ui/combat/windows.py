@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 from PyQt6.QtWidgets import QApplication, QWidget
 
@@ -30,9 +31,9 @@ def _show(title: str, make: Callable[[], QWidget]) -> None:
     application = QApplication.instance() or QApplication(["wingsight"])
     theme.apply(str(preferences().value("theme", "dark")))
     window = make()
-    # Without a hook, an exception in a slot aborts the process. Verdicts are saved as they are given, so Ctrl-C may.
-    sys.excepthook = lambda _, error, __: show_message(window, "Wingsight", describe_error(Exception(error)))
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Without a hook, an exception in a slot aborts the process.
+    sys.excepthook = lambda _, error, __: show_message(window, "Wingsight", describe_error(cast(Exception, error)))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # verdicts are saved as they are given, so Ctrl-C loses none
     window.setWindowTitle(f"{title} – Wingsight")
     window.resize(1350, 700)
     window.show()

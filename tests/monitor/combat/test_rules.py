@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from monitor.combat.rules import DEFAULT_RULES, NONE_BROKEN, RuleBook, load_rules, rules_from_text, rules_text
+from monitor.errors import InputError
+from monitor.signals import Block
+
+
+def state(range_m, ata_deg, action, aa_deg=0.0, speed=150.0, **more):
+    values = {"time_s": 0, "range_m": range_m, "ata_deg": ata_deg, "aa_deg": aa_deg, "action": action, **more}
+    return Block({name: np.array([value], float) for name, value in (values | {"groundspeed_m_s": speed}).items()})
+
+
+@pytest.mark.parametrize(
+    ("block", "broken"),
+    [
+        (state(5000, 60, 6), 0),
+        (state(5000, -60, 6), NONE_BROKEN),
+        (state(1400, 60, 6), NONE_BROKEN),
+        (state(5000, 160, 7), 0),
+        (state(5000, 170, 6), NONE_BROKEN),
+        (state(5000, -170, 7), 1),
+        (state(5000, 5, 4), 2),
+        (state(5000, 5, 4, speed=230), NONE_BROKEN),
+        (state(5000, 5, 4, aa_deg=170), NONE_BROKEN),
+        (state(5000, 60, np.nan), NONE_BROKEN),
+    ],
+)
+def test_the_built_in_rules(block, broken):
+    assert load_rules().judge(block).broken[0] == broken
+
+
+@pytest.mark.parametrize(("leading", "broken"), [(2, NONE_BROKEN), (0, 0)])
+def test_a_rule_can_ask_for_a_reason(leading, broken):
+    book, q = rules_from_text('[[rules]]\nname = "x"\nturn = "toward"\nreason = "los"'), np.zeros((3, 9))
+    q[leading, 8] = 0.1
+    assert book.judge(state(5000, 60, 8, q_values=q.ravel())).broken[0] == broken
+    assert book.judge(state(5000, 60, 8)).broken[0] == NONE_BROKEN
+
+
+@pytest.mark.parametrize("book", [load_rules(), RuleBook(()), rules_from_text("[[rules]]\nname='\"é\\'\nspeed='hold'")])
+def test_rules_survive_being_written_out(book):
+    assert rules_from_text(rules_text(book)) == book
+
+
+def test_rules_saved_on_windows_or_in_capitals_mean_the_same(tmp_path):
+    text = DEFAULT_RULES.read_text().replace('toward"]', 'Toward"]').replace("when.range_m", "when.Range_M")
+    (tmp_path / "rules.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert load_rules(tmp_path / "rules.toml") == load_rules()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('when = "range_m > 1500"\nturn = "left"', "Expected object"),
+        ("when.range.above = 5\nturn = 'left'", "nearest is .*range_m"),
+        ("when.range_m = {above = 9, below = 1}\nturn = 'left'", "nothing is above 9 and below 1"),
+        ("when.range_m.above = '1,5'\nturn = 'left'", "decimal point"),
+        ("when.range_m.above = nan\nturn = 'left'", "not a finite number"),
+        ("turn = 'up'", "not one of"),
+        ("", "expects nothing"),
+        ("turn = ", "not valid TOML"),
+    ],
+)
+def test_a_bad_rule_is_refused_with_its_cause(line, cause):
+    with pytest.raises(InputError, match=cause):
+        rules_from_text(f'[[rules]]\nname = "x"\n{line}')
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(InputError, match="newer Wingsight"):
+        rules_from_text("format_version = 2\nanything = 1")
