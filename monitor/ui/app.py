@@ -6,7 +6,7 @@ import sys
 import traceback
 from types import TracebackType
 
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from monitor.errors import InputError
@@ -38,6 +38,10 @@ def launch(job: Job | None) -> None:
     report_errors_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, lambda: application.exit()))
+    screen = window.screen()
+    if screen and window.size().boundedTo(screen.availableSize()) != window.size():
+        window.setGeometry(screen.availableGeometry())
+        window.setWindowState(Qt.WindowState.WindowMaximized)
     window.show()
     application.processEvents()  # paint before the worker's imports compete for the interpreter
     window.open(job)

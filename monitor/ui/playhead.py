@@ -56,6 +56,11 @@ class Playhead(QObject):
             self._place(self.cursor_s - self.span_s / 2, self.span_s)
         self.touch()
 
+    def snapped(self, time_s: float) -> float:
+        """The instant of the sample that is shown at `time_s`, so that the clock and the values agree."""
+        sample_s = float(self.history.time[self.history.row_at(time_s)]) if len(self.history) else time_s
+        return sample_s if self.view[0] <= sample_s and time_s - sample_s <= self.history.info.gap_s else time_s
+
     def focus_on(self, time_s: float) -> None:
         """Move the cursor, close enough to see what led up to the instant and what came of it."""
         span_s = min(self.span_s, self._usual_span_s)

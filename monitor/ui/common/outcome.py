@@ -1,7 +1,7 @@
 """The Summary view: verdict, coverage and the operator's log; figures and settings, beside another flight's."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
 from PyQt6.QtCore import Qt
@@ -36,11 +36,30 @@ def operator_commands(history: History) -> list[Command]:
     return [event for event in history.events if isinstance(event, Command) and event.name != "tick"]
 
 
-def compared(ours: dict[str, Any], theirs: dict[str, Any]) -> list[tuple[str, str, str]]:
+class Compared(NamedTuple):
+    key: str
+    ours: str
+    theirs: str
+    differs: bool
+
+
+def compared(ours: dict[str, Any], theirs: dict[str, Any]) -> list[Compared]:
     """Each dotted key with its value in both tables, the differences first."""
-    first, second = (dict(flat_items(msgspec.json.decode(to_json(table)))) for table in (ours, theirs))
-    rows = [(key, first.get(key, NO_VALUE), second.get(key, NO_VALUE)) for key in first | second]
-    return sorted(rows, key=lambda row: row[1] == row[2])
+    tables = [msgspec.json.decode(to_json(table)) for table in (ours, theirs)]  # as a recording would hold them
+    first, second = (dict(flat_items(table)) for table in tables)
+    values = [
+        dict(zip(texts, _leaves(table), strict=False)) for texts, table in zip((first, second), tables, strict=True)
+    ]
+    rows = [
+        Compared(key, first.get(key, NO_VALUE), second.get(key, NO_VALUE), values[0].get(key) != values[1].get(key))
+        for key in first | second
+    ]
+    return sorted(rows, key=lambda row: not row.differs)
+
+
+def _leaves(table: dict[str, Any]) -> Iterator[Any]:
+    for value in table.values():
+        yield from _leaves(value) if isinstance(value, dict) else [value]
 
 
 class OutcomePanel(Panel):
@@ -116,11 +135,11 @@ class _TablePanel(Panel):
         self.tree.setColumnHidden(2, overlay is None)
         ours = self._table_of(session.history)
         rows = compared(ours, self._table_of(overlay.history) if overlay else ours)
-        for row in rows or [(self._when_empty, "", "")]:
-            item = QTreeWidgetItem(self.tree, row)
-            for column, text in enumerate(row):
+        for row in rows or [Compared(self._when_empty, "", "", False)]:
+            item = QTreeWidgetItem(self.tree, row[:3])
+            for column, text in enumerate(row[:3]):
                 item.setToolTip(column, tooltip(text))
-                if row[1] != row[2]:
+                if row.differs:
                     item.setFont(column, styled_font(self.font(), bold=True))
                 elif overlay or not column:
                     item.setForeground(column, QColor(theme.current().muted))

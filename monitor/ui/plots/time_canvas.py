@@ -8,6 +8,7 @@ import numpy as np
 from PyQt6.QtCore import QLineF, QRectF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
+from monitor.contracts import LEVELS
 from monitor.signals import Floats
 from monitor.ui import theme
 from monitor.ui.plots.axes import tick_text, ticks, time_step
@@ -79,9 +80,10 @@ class TimeCanvas(Canvas):
         start_s, end_s = session.view
         alerts = session.alerts
         first, last = (bisect.bisect(alerts, time_s, key=lambda alert: alert.time_s) for time_s in session.view)
+        in_view = alerts[first:last] if last - first <= _MOST_MARKS else []
         lines = [
             (alert.time_s, QPen(theme.faded(colours.levels[alert.level], 0.6), 1, Qt.PenStyle.DotLine))
-            for alert in (alerts[first:last] if last - first <= _MOST_MARKS else [])
+            for alert in sorted(in_view, key=lambda alert: LEVELS.index(alert.level))
             if alert.level != "event"
         ]
         if session.second_cursor_s is not None:
@@ -106,7 +108,7 @@ class TimeCanvas(Canvas):
             return
         session, keys = self.session, event.modifiers()
         time_s = self.time_at(event.position().x())
-        inside_s = min(max(time_s, session.view[0]), session.view[1])
+        inside_s = session.snapped(min(max(time_s, session.view[0]), session.view[1]))
         if event.buttons() & Qt.MouseButton.MiddleButton:
             session.set_view(*(edge_s + self._grabbed_s - time_s for edge_s in session.view))
         elif keys & Qt.KeyboardModifier.ShiftModifier:

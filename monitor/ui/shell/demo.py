@@ -13,7 +13,8 @@ READING_S = 6.5  # of wall time that a caption stays, at least
 
 class Chapter(NamedTuple):
     name: str
-    speed: float
+    speed: float  # while it is being read
+    speed_after: float
     caption: str
 
 
@@ -21,29 +22,34 @@ CHAPTERS = (
     Chapter(
         "Fly",
         10.0,
+        10.0,
         "A controller that has just taught itself to fly follows a mission, and goes on learning. "
         "The measured roll rate sits on the wanted one.",
     ),
     Chapter(
         "Fail",
         1.0,
+        2.0,
         "The simulator has just cut the {subject} to {truth:.0f} % of its effect. The monitor is not told, "
         "and in level flight there is little to see.",
     ),
     Chapter(
         "Detect",
-        1.0,
+        0.25,
+        2.0,
         "The aircraft answered less than it should, and the monitor has named the {subject} from measurements alone. "
         "Press A to acknowledge.",
     ),
     Chapter(
         "Adapt",
-        4.0,
+        0.5,
+        2.0,
         "The controller is raising its gain: see the slopes spread and the command grow. "
         "The grey trace is its twin, with learning frozen.",
     ),
     Chapter(
         "Recover",
+        4.0,
         4.0,
         "Tracking is back, while the frozen twin still lags. The fault stays up: adapting is not repairing. "
         "Click an alert to see its evidence.",
@@ -86,11 +92,16 @@ class Guide:
         self.caption = CHAPTERS[self.chapter].caption.format(subject=subject, truth=truth * 100)
         if self.chapter == ADAPT and "not-adapting" in standing:
             self.caption = _NOT_ADAPTING
-        if session.speed != self._speed:
+        if moving and session.now_s >= 0:
+            self._set_pace(CHAPTERS[self.chapter])
+
+    def _set_pace(self, chapter: Chapter) -> None:
+        wanted = chapter.speed if self._shown_s < READING_S else chapter.speed_after
+        if self._session.speed != self._speed:
             self._speed = None
-        elif moving and session.now_s >= 0 and self._speed != CHAPTERS[self.chapter].speed:
-            self._speed = CHAPTERS[self.chapter].speed
-            session.set_speed(self._speed)
+        elif self._speed != wanted:
+            self._speed = wanted
+            self._session.set_speed(wanted)
 
     def _injected(self) -> tuple[str, float]:
         """The caption may say what the simulator did. The detectors never see it."""

@@ -17,7 +17,7 @@ _PNG_SCALE = 2
 def ask_where_to_save(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:
     """`kinds` names each ending. The dialog asks before it overwrites, and so sees the name with its ending."""
     filters = {f"{kind} (*{ending})": ending[1:] for ending, kind in kinds.items()}
-    dialog = QFileDialog(parent, title, name, ";;".join(filters))
+    dialog = QFileDialog(parent.window(), title, name, ";;".join(filters))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(filters.values())))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))

@@ -99,9 +99,9 @@ class Notices(Panel):
 
     def _describe(self, overlay: Overlay) -> None:
         history = overlay.history
-        differing = [row for row in compared(self.session.info.scenario, history.info.scenario) if row[1] != row[2]]
+        differing = [row for row in compared(self.session.info.scenario, history.info.scenario) if row.differs]
         settings = (
-            ", ".join(f"{key} {theirs}" for key, _, theirs in differing if key != "description") or "same settings"
+            ", ".join(f"{row.key} {row.theirs}" for row in differing if row.key != "description") or "same settings"
         )
         shift = f", moved by {time_text(overlay.shift_s, 2)}" if overlay.shift_s else ""
         self.overlaid.setText(

@@ -81,7 +81,9 @@ class StartPage(QWidget):
         self.folder = ElidedLabel(muted=True)
         scenarios = QWidget()
         fill_with_panel_colour(scenarios)
-        scenarios.setLayout(box("column", *map(self._card, built_in_scenarios().items()), None, margin=14, spacing=16))
+        scenarios.setLayout(
+            box("column", *map(self._card, sorted(built_in_scenarios().items())), None, margin=14, spacing=16)
+        )
         scroll = QScrollArea()
         scroll.setWidgetResizable(True)
         scroll.setWidget(scenarios)

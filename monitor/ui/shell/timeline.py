@@ -95,7 +95,7 @@ class Timeline(Canvas):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event and self._dragging:
             times, places = self._scale()
-            self._session.move_cursor(float(np.interp(event.position().x(), places, times)))
+            self._session.move_cursor(self._session.snapped(float(np.interp(event.position().x(), places, times))))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
         if event and (mark := self._mark_at(event.position())) and isinstance(mark.about, Note):

@@ -137,8 +137,8 @@ def test_flights_align_on_an_event_and_differences_come_first(qapp):
     session = Session(history_with(events=[raised(70.0), raised(90.0)]))
     other = Overlay(history_with(events=[raised(10.0, subject="rudder"), raised(30.0)]))
     assert alignments(session, other) == {"Time": 0.0, "Fault: aileron": 40.0}
-    rows = compared({"knots": (1, 2), "fault": {"time_s": 67.0}}, {"knots": [1, 2], "fault": {"time_s": 27.0}})
-    assert rows == [("fault.time_s", "67", "27"), ("knots", "[1,2]", "[1,2]")]
+    rows = compared({"knots": (1, 2), "fault": {"time_s": 67.0}}, {"knots": [1.0, 2.0], "fault": {"time_s": 27.0}})
+    assert rows == [("fault.time_s", "67", "27", True), ("knots", "[1,2]", "[1.0,2.0]", False)]
 
 
 @pytest.mark.parametrize(("keys", "name"), [("Ctrl+E", "out.csv"), ("Ctrl+R", "out.html")])
