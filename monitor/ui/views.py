@@ -20,11 +20,4 @@ PANEL_MODULES = (
 
 def panels_for(info: RunInfo) -> list[PanelSpec]:
     modules = [entry.module for entry in PANEL_MODULES if info.kind in entry.kinds]
-    return [spec for module in modules for spec in _specs(module, info)]
-
-
-def _specs(module: str, info: RunInfo) -> list[PanelSpec]:
-    try:  # TEMPORARY
-        return list(importlib.import_module(module).panels(info))
-    except (ModuleNotFoundError, AttributeError):
-        return []
+    return [spec for module in modules for spec in importlib.import_module(module).panels(info)]

@@ -53,6 +53,11 @@ class ElidedLabel(PlainLabel):
             super().setText(text)
             self.setToolTip(tooltip(text or ""))
 
+    def show_first_that_fits(self, *texts: str) -> None:
+        """Failing that, the last."""
+        metrics = self.fontMetrics()
+        self.setText(next((text for text in texts if metrics.horizontalAdvance(text) <= self.width()), texts[-1]))
+
     def minimumSizeHint(self) -> QSize:
         return QSize(20, self.fontMetrics().height())
 

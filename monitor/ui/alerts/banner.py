@@ -4,7 +4,7 @@ import math
 import time
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
 
 from monitor.alerts.board import Row, acknowledge
 from monitor.contracts import Level
@@ -99,9 +99,16 @@ class Banner(Panel):
         )
         others = [row for row in standing if row is not top]
         if top:
-            self.headline.setText(top.latest.message or name_of(top.key))
+            message = top.latest.message or name_of(top.key)
+            self.headline.show_first_that_fits(message, name_of(top.key))
             self.headline.set_colour(theme.current().levels[top.key.level])
-            self.detail.setText("   ".join(row.latest.message for row in others[:3]) or top.entry.action)
+            if self.headline.text() != message:
+                self.detail.show_first_that_fits(message, message.partition(". ")[0])
+            elif others:
+                names = ", ".join(name_of(row.key) for row in others)
+                self.detail.show_first_that_fits("   ".join(row.latest.message for row in others), f"Also: {names}")
+            else:
+                self.detail.show_first_that_fits(top.entry.action, top.entry.action.partition(". ")[0])
         else:
             shelved = sum(row.shelved(now_s) for row in self._active)
             self.headline.setText("No standing alert" if len(session.history) else "Waiting for the first sample")
@@ -130,6 +137,9 @@ class Banner(Panel):
     def acknowledge(self) -> None:
         if keys := [row.key for row in self._active if not row.acknowledged]:
             self.session.act(acknowledge(keys, self.session.now_s))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.session.touch()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if self._top:

@@ -23,7 +23,9 @@ _TRACKING_HELP = (
     "seed with learning switched off."
 )
 _ERROR_HELP = "Measured less wanted. The gap between the two traces is what learning has gained."
-_COMMAND_HELP = "What the controller asks of each surface. A failed surface does less than it is asked."
+_COMMAND_HELP = (
+    "What is asked of each surface and, where measured, its position. A failed surface does less than it is asked."
+)
 _SHAP_HELP = (
     "Each input's share of the output, against the recent past. The shares add up to the output less its base value. "
     "A cause that persists fades to zero."
@@ -94,10 +96,12 @@ def _commands(session: Session, chosen: str) -> list[TimePlot]:
         for surface in SURFACES:
             command, position = f"{surface}_{suffix}", f"{surface}_position_{suffix}"
             traces.append(Trace(command, surface, theme.colour(surface)))
-            label = "position" if session.history.has(command) else f"{surface} position"
-            traces.append(Trace(position, label, theme.colour(surface), "reference"))
+            if session.history.has(command):
+                traces.append(Trace(position, "position", theme.colour(surface), "reference"))
+            else:
+                traces.append(Trace(position, f"{surface} position", theme.colour(surface)))
         traces.append(Trace(f"twin.{chosen}_{suffix}", f"twin's {chosen}", theme.current().muted, "ghost"))
-        plots.append(TimePlot(session, "Commands", unit, traces, least_span=least_span, help=_COMMAND_HELP))
+        plots.append(TimePlot(session, "Surfaces", unit, traces, least_span=least_span, help=_COMMAND_HELP))
     return plots
 
 

@@ -74,11 +74,23 @@ def draw_curves(painter: QPainter, x: Floats, ys: Floats, looks: Sequence[tuple[
     painter.setRenderHint(_SMOOTH, smoothing)
 
 
+def unzigzagged(time: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """An envelope has each bucket's low and high at one instant, which serrates a slope. Lay them along it instead."""
+    if len(time) < 4 or not np.array_equal(time[0::2], time[1::2]):
+        return time, values
+    low, high = values[:, 0:-2:2], values[:, 1:-2:2]
+    falling = values[:, 2::2] < low
+    time, laid = time.copy(), values.copy()
+    laid[:, 0:-2:2], laid[:, 1:-2:2] = np.where(falling, high, low), np.where(falling, low, high)
+    time[1:-2:2] += 0.7 * np.diff(time[0::2])
+    return time, laid
+
+
 def draw_band(painter: QPainter, x: Floats, low: Floats, high: Floats, colour: str) -> None:
     """The envelopes of an interval's two ends, in pixels."""
     painter.save()
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(theme.faded(colour, 0.16))
+    painter.setBrush(theme.faded(colour, 0.13))
     painter.setRenderHint(_SMOOTH, False)
     for _, start, stop in _stretches((low + high)[None]):
         there = np.arange(start, stop + _BAND_STEP - 1, _BAND_STEP).clip(max=stop - 1)

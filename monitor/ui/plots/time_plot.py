@@ -15,7 +15,7 @@ from monitor.history import History
 from monitor.signals import Floats
 from monitor.ui import theme
 from monitor.ui.plots.axes import LARGEST, steady_range, tick_step, tick_text, ticks
-from monitor.ui.plots.curves import Trace, draw_band, draw_curves
+from monitor.ui.plots.curves import Trace, draw_band, draw_curves, unzigzagged
 from monitor.ui.plots.legend import Legend
 from monitor.ui.plots.time_canvas import TimeCanvas
 from monitor.ui.session import Session
@@ -157,7 +157,7 @@ def _envelopes(
     history: History, traces: list[Trace], start_s: float, end_s: float, pixels: int
 ) -> tuple[Floats, Floats]:
     time, values = history.envelopes([trace.name for trace in traces], start_s, end_s, pixels)
-    return time, values.clip(-LARGEST, LARGEST) * np.array([trace.scale for trace in traces])[:, None]
+    return unzigzagged(time, values.clip(-LARGEST, LARGEST) * np.array([trace.scale for trace in traces])[:, None])
 
 
 def _extremes(values: Floats) -> Floats:
