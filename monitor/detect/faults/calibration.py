@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
-from monitor.detect.faults.checks import NO_FIT, NO_FLIGHT, NO_MOTION, Calibration, Envelope, Origin, Unsound
-from monitor.detect.faults.filters import DELAY_SLOTS, WARM_UP_S, band_pass
+from monitor.detect.faults.checks import NO_FIT, NO_FLIGHT, NO_MOTION, Calibration, Origin, Unsound
+from monitor.detect.faults.filters import BAND_HIGH, DELAY_SLOTS, WARM_UP_S, band_pass
 from monitor.detect.faults.frames import Frames
-from monitor.detect.faults.relations import Relation
+from monitor.detect.faults.inputs import Inputs
+from monitor.detect.faults.relations import Relation, slight_motion
+from monitor.detect.faults.verdicts import Envelope
 from monitor.signals import Floats
 
 LAGS_S = np.array([0.0, 0.015, 0.03, 0.045, 0.06, 0.08, 0.11, 0.15, 0.22, 0.32, 0.5])
@@ -16,7 +18,11 @@ FIT_STEP_S = 0.1  # the band holds nothing faster
 SHORTEST_S = 20.0
 LEAST_MOTION = 0.001  # of travel, RMS in the band
 WORST_MISFIT = 0.55  # of the driver's motion, on flight that the fit has not seen
-FOLDS = 4
+WORST_ATTITUDE_MISFIT = 0.7
+FOLDS, PARTS = 4, 12
+AMPLE_S, AMPLE_MOTION = 85.0, 0.008
+SHORTEST_MOTION_S = 3.0
+RIDGE = 0.003
 
 
 class RelationFit(Calibration, frozen=True):
@@ -27,47 +33,68 @@ class RelationFit(Calibration, frozen=True):
     delay_s: float
     motion: float  # RMS of the driver
     misfit: float  # RMS of what the terms leave unexplained
+    noise: float  # the part of the misfit that white noise on the gyros accounts for
     novelty: tuple[tuple[float, ...], ...]  # |novelty @ terms|^2 averages 1 over the calibration
 
 
-def calibrate(relation: Relation, frames: Frames, origin: Origin, travel: float) -> RelationFit:
+def fit_relation(relation: Relation, inputs: Inputs, frames: Frames, origin: Origin) -> RelationFit:
     signals = frames["signals"][:, [relation.driver, *relation.terms]]
     sampled = np.isfinite(signals).any(axis=0)
     signals[:, 2:][:, ~sampled[2:]] = 0.0  # a log may lack the other axes' gyros
     usable = np.isfinite(signals).all(axis=1)
+    if relation.aerodynamic and np.isfinite(frames["speed"]).any():
+        usable &= np.isfinite(frames["speed"])
     steps = np.where(usable, frames["step"], np.nan)
     rows = settled_rows(frames["time"], steps)
     step_s = float(np.median(steps[rows])) if len(rows) else math.inf
     if not len(rows) or len(rows) * step_s < SHORTEST_S:
         raise Unsound(NO_FLIGHT)
-    rows = rows[:: max(1, round(FIT_STEP_S / step_s))]
+    stride = max(1, round(FIT_STEP_S / step_s))
+    rows = rows[::stride]
     drivers = band_pass(np.repeat(signals[:, :1], len(LAGS_S), axis=1), steps, LAGS_S)
-    if _rms(drivers[rows, 0]) < LEAST_MOTION * travel:
+    motion = _rms(drivers[rows, 0]) / relation.travel
+    if motion < LEAST_MOTION:
         raise Unsound(NO_MOTION)
     terms = band_pass(np.ascontiguousarray(signals[:, 1:]), steps, np.zeros(len(relation.terms)))[rows]
 
-    # A term that barely varied gets no say in the fit, and any later motion of it counts as new.
-    scale = np.maximum(np.sqrt(np.mean(terms**2, axis=0)), 1e-30)
-    variances, directions = np.linalg.eigh((terms / scale).T @ (terms / scale) / len(rows))
-    novelty = (directions / np.sqrt(np.maximum(variances, 0) + 1e-6)).T / scale * (scale > 1e-30)
-    basis = terms @ novelty.T
+    # A term that barely varied gets little say in the fit, and later motion of it counts as new.
+    envelope = Envelope.of(frames, rows)
+    slight = np.array([slight_motion(term, inputs, envelope) for term in relation.terms])
+    terms /= slight
+    variances, directions = np.linalg.eigh(terms.T @ terms / len(rows))
+    novelty = (directions / np.sqrt(variances + 1)).T / slight / math.sqrt(len(slight))
+    basis = terms @ (directions / np.sqrt(variances + RIDGE))
     lag, delay, driver = _best_actuator(drivers, rows, basis, step_s)
 
-    weights = _solve(basis, driver)
-    motion, misfit = _rms(driver), _rms(_held_out_errors(basis, driver))
-    if misfit > WORST_MISFIT * motion or not _drives_its_axis(terms / scale, driver):
+    # The shorter the flight and the smaller the motion, the better a fit must be to be kept for good.
+    patience = 1.0 if origin != "this flight" else len(rows) * step_s * stride / AMPLE_S
+    allowed = (
+        (WORST_ATTITUDE_MISFIT if relation.kind == "attitude" else WORST_MISFIT)
+        * min(patience, 1.0)
+        * min(math.sqrt(motion / AMPLE_MOTION), 1.0)
+    )
+    moving_s = (driver @ driver) ** 2 / np.sum(driver**4) * step_s * stride
+    if moving_s < max(SHORTEST_MOTION_S, 25.0 * (1 - patience)):
+        raise Unsound(NO_MOTION)
+    weights = _solve(terms, driver)
+    motion, held_out = _rms(driver), _rms(_held_out_errors(terms, driver))
+    misfit = _rms(driver - terms @ weights)
+    if held_out > allowed * motion or not _is_physical(relation, terms, driver, weights, misfit):
         raise Unsound(NO_FIT)
-    explained = float(basis @ weights @ driver / (driver @ driver))  # least squares shrinks towards zero by this much
+    misfit = min(held_out, 1.5 * misfit)
+    explained = float(terms @ weights @ driver / (driver @ driver))  # least squares shrinks towards zero by this much
+    roughness = (signals[rows, 1:] - signals[rows - 1, 1:]) @ (weights / slight)
     return RelationFit(
         origin=origin,
         span_s=(float(frames["time"][rows[0]]), float(frames["time"][rows[-1]])),
-        envelope=Envelope.of(frames, rows),
-        coefficients=tuple((weights @ novelty / explained).tolist()),
+        envelope=envelope,
+        coefficients=tuple((weights / slight / explained).tolist()),
         lag_s=float(LAGS_S[lag]),
         delay_s=delay * step_s,
         motion=motion,
         misfit=misfit,
-        novelty=tuple(map(tuple, (novelty / math.sqrt(len(scale))).tolist())),
+        noise=math.sqrt(np.mean(roughness**2) / 6 * step_s**3 * BAND_HIGH**3 / 5.5),
+        novelty=tuple(map(tuple, novelty.tolist())),
     )
 
 
@@ -93,7 +120,7 @@ def _best_actuator(drivers: Floats, rows: np.ndarray, basis: Floats, step_s: flo
 def _held_out_errors(basis: Floats, driver: Floats) -> Floats:
     """Errors on each part of the flight when fitted to the others. The parts hold equal shares of the motion."""
     share = np.cumsum(driver**2) / (driver @ driver)
-    fold = np.minimum(share * FOLDS, FOLDS - 1).astype(int)
+    fold = (share * PARTS).astype(int) % FOLDS
     errors = np.empty_like(driver)
     for index in range(FOLDS):
         held = fold == index
@@ -101,12 +128,17 @@ def _held_out_errors(basis: Floats, driver: Floats) -> Floats:
     return errors
 
 
-def _drives_its_axis(terms: Floats, driver: Floats) -> bool:
+def _is_physical(relation: Relation, terms: Floats, driver: Floats, weights: Floats, misfit: float) -> bool:
+    """Feedback ties a surface to the motion too, and its law stays true when the surface fails."""
+    if relation.kind == "actuator":
+        return True
+    if relation.subject == "rudder":  # often slaved to sideslip, yaw rate or the aileron
+        return _rms(driver - terms[:, 1:] @ _solve(terms[:, 1:], driver)) > 1.5 * misfit
     return True
 
 
 def _solve(terms: Floats, target: Floats) -> Floats:
-    return np.linalg.solve(terms.T @ terms + 1e-6 * len(target) * np.eye(terms.shape[1]) + 1e-12, terms.T @ target)
+    return np.linalg.solve(terms.T @ terms + (RIDGE * len(target) + 1e-9) * np.eye(terms.shape[1]), terms.T @ target)
 
 
 def _rms(values: Floats) -> float:

@@ -10,7 +10,8 @@ from monitor.signals import Floats
 # Below this band lie trim, fuel and flaps; above it, vibration and actuators' finer dynamics.
 BAND_LOW, BAND_HIGH = 0.7, 4.0  # rad/s
 WARM_UP_S = 4.0
-WHITENING_RAD_S = (2.0, 5.0, 14.0, 45.0)
+# From calm air to rough: how fast each filter follows a disturbance, and how fast it expects one to die away.
+WHITENING_RAD_S = ((2.0, 0.0), (5.0, 0.0), (14.0, 0.0), (30.0, 2.0), (60.0, 4.0))
 BAND_STATES = 3
 DELAY_SLOTS = 32  # a power of two, above the longest delay in steps
 
@@ -54,7 +55,8 @@ def lag_gain(step: float, lag_s: float) -> float:
     return step / (step + lag_s)
 
 
-def whitening_poles(step_s: float) -> Floats:
-    """Denominators of steady Kalman filters for a rate with a drifting acceleration, from calm air to rough."""
-    pole = np.exp(np.array(WHITENING_RAD_S) * step_s * (-1 + 1j) / math.sqrt(2))
-    return np.array([2 * pole.real, -(np.abs(pole) ** 2)])
+def whitening_filters(step_s: float) -> Floats:
+    """Steady Kalman filters for a rate with a drifting acceleration: two feedback gains and a zero for each."""
+    following, fading = np.array(WHITENING_RAD_S).T * step_s
+    pole = np.exp(following * (-1 + 1j) / math.sqrt(2))
+    return np.array([2 * pole.real, -(np.abs(pole) ** 2), np.exp(-fading)])

@@ -1,8 +1,9 @@
-"""From a run's columns to the terms that the relations are written in, with the rows that can be judged marked."""
+"""From a run's columns to frames: the inputs, the terms that relations are written in, and the flight's condition."""
 
 import math
 from collections.abc import Sequence
 from enum import IntEnum, auto
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,19 +12,26 @@ from monitor.detect.faults.inputs import Input, Inputs
 from monitor.kernels import kernel
 from monitor.signals import Block, Flags, Floats
 
+Record: TypeAlias = Any  # one element of a structured array, whose fields a kernel reads as attributes
+Records: TypeAlias = NDArray[np.void]
+Frames: TypeAlias = Records
+
 GRAVITY = 9.80665
 SHORTEST_STEP_S = 0.015  # faster logs are thinned: no surface acts above 25 Hz
 LONGEST_STEP_S = 0.6
 HOLD_S = 1.0  # a slower channel's value stands for this long
+FROZEN_S = 0.45  # gyros that repeat themselves for longer have stopped
 FLYING_M_S = 7.0  # nothing with control surfaces flies slower
+NOMINAL_M_S = 30.0  # only scales the terms where there is no airspeed
+THROTTLE_M_S2 = 3.0  # likewise for the throttle, where there is no accelerometer
 LIFT_OFF_M = 10.0
 LIFT_OFF_S = 20.0  # stands in for the height gained where there is no altitude
 SETTLE_S = 8.0  # after the flaps or the gear last moved
-SIDESLIP_LEAK, INCIDENCE_LEAK, ATTITUDE_PULL = 0.25, 1.0, 0.3  # rad/s
+SIDESLIP_LEAK, INCIDENCE_LEAK = 0.25, 1.0  # rad/s
 
 
 class Term(IntEnum):
-    """Each is the mean over the step that ends at its row, scaled so that a deflection is linear in it."""
+    """Those up to THRUST are means over the step that ends at their row, scaled to be linear in a deflection."""
 
     ROLL_ACCELERATION = len(Input)  # terms follow the inputs in a frame's signals
     PITCH_ACCELERATION = auto()
@@ -34,17 +42,27 @@ class Term(IntEnum):
     SIDESLIP = auto()
     INCIDENCE = auto()
     GYROSCOPIC = auto()
-    THROTTLE = auto()
+    THRUST = auto()
+    BANK_ERROR = auto()  # wanted less measured; NaN while no autopilot flies
+    PITCH_ERROR = auto()
+    BANK_RATE = auto()
+    PITCH_RATE = auto()
+    P_CHANGE = auto()
+    Q_CHANGE = auto()
 
 
 class Condition(IntEnum):
-    """Why a row cannot be judged."""
-
     FLYING = 0
-    ON_GROUND = 1
-    HOVERING = 2
-    RECONFIGURING = 3
-    SKIPPED = 4  # thinned out; the verdicts of the row before it stand
+    ON_GROUND = auto()
+    HOVERING = auto()
+    RECONFIGURING = auto()
+    FROZEN = auto()
+    SKIPPED = auto()  # thinned out; the verdicts of the row before it stand
+
+
+def numbers(names: str) -> list[tuple[str, str]]:
+    """Floating-point fields of a record."""
+    return [(name, "f8") for name in names.split()]
 
 
 FRAME = np.dtype(
@@ -54,21 +72,19 @@ FRAME = np.dtype(
         ("condition", "i8"),
         ("speed", "f8"),  # airspeed; NaN where there is none
         ("density", "f8"),  # relative to sea level
+        ("per_pressure", "f8"),  # 1 / (density x speed²)
         ("climb", "f8"),
         ("configuration", "f8"),  # one number for flaps and gear together
         ("signals", "f8", len(Input) + len(Term)),
     ]
 )
-Frames = NDArray[np.void]
 
 _STATE = np.dtype(
     [
-        ("held", "f8", len(Input)),
-        ("seen_at", "f8", len(Input)),
-        ("before", "f8", len(Input)),
-        *((name, "f8") for name in ("time", "sideslip", "incidence", "climb", "density", "density_height")),
-        *((name, "f8") for name in ("field_height", "slow_at", "configuration", "reconfigured_at")),
-        *((name, "?") for name in ("airborne", "pitot_works", "was_flying")),
+        *((name, "f8", len(Input)) for name in ("held", "before", "seen_at", "patience")),
+        *numbers("time sideslip incidence bank pitch climb density density_height flap_scale"),
+        *numbers("field_height slow_at configuration reconfigured_at gyros_changed_at"),
+        *((name, "?") for name in ("airborne", "pitot_works", "was_flying", "follows_attitude")),
     ],
     align=True,
 )
@@ -78,22 +94,20 @@ class Framer:
     """Turns one run's blocks, in order, into frames."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self._columns = inputs.columns
+        self._inputs = inputs
         self._present = np.array([place.value for place in inputs.columns], dtype=np.int64)
-        self._patience = np.array([math.inf if place >= Input.FLAPS else HOLD_S for place in inputs.columns])
-        self._flap_scale = 1 / inputs.travel(Input.FLAPS)
-        self._state = np.zeros(1, _STATE)
+        self._states = state = np.zeros(1, _STATE)
         for name in ("held", "before", "time", "field_height", "slow_at", "configuration", "density_height"):
-            self._state[name] = np.nan
-        self._state["reconfigured_at"] = -math.inf
-        self._state["density"] = 1.0
-        self._state["airborne"] = True
+            state[name] = np.nan
+        state["patience"] = [math.inf if place >= Input.FLAPS else HOLD_S for place in Input]
+        state["flap_scale"] = 1 / inputs.travel(Input.FLAPS)
+        state["follows_attitude"] = inputs.has(Input.PHI_REF) or inputs.has(Input.THETA_REF)
+        state["reconfigured_at"], state["density"], state["airborne"] = -math.inf, 1.0, True
 
     def frames(self, block: Block, restarts: Flags) -> Frames:
-        values = np.array([block[name] for name in self._columns.values()], dtype=np.float64)
         frames = np.empty(len(block), FRAME)
         frames["time"] = block.time
-        _fill(frames, values, restarts.copy(), self._present, self._patience, self._flap_scale, self._state)
+        _fill(frames, self._inputs.values(block), restarts.copy(), self._present, self._states)
         return frames
 
 
@@ -102,83 +116,65 @@ def flown(frames: Frames) -> Frames:
     return np.compress(frames["condition"] == Condition.FLYING, frames)
 
 
-def join(parts: Sequence[Frames]) -> Frames:
+def join(parts: Sequence[Records], dtype: np.dtype[np.void] = FRAME) -> Records:
     """As `np.concatenate`, which copies records field by field and is ten times slower."""
-    return np.concatenate([np.empty(0), *(part.view(np.float64) for part in parts)]).view(FRAME)
+    return np.concatenate([np.empty(0, np.uint8), *(part.view(np.uint8) for part in parts)]).view(dtype)
 
 
 @kernel()
-def _fill(
-    frames: Frames,
-    values: Floats,
-    restarts: Flags,
-    present: NDArray[np.int64],
-    patience: Floats,
-    flap_scale: float,
-    states: Frames,
-) -> None:
-    state = states[0]
-    held = state.held
+def _fill(frames: Frames, values: Floats, restarts: Flags, present: NDArray[np.int64], states: Records) -> None:
+    state: Record = states[0]
     for row in range(len(frames)):
-        frame = frames[row]
+        frame: Record = frames[row]
         for column, place in enumerate(present):
-            if math.isfinite(values[column, row]):
-                held[place], state.seen_at[place] = values[column, row], frame.time
-            elif frame.time - state.seen_at[place] > patience[column]:
-                held[place] = np.nan
+            if abs(values[column, row]) < 1e7:  # beyond this lie infinities and loggers' marks for "no value"
+                state.held[place], state.seen_at[place] = values[column, row], frame.time
+            elif frame.time - state.seen_at[place] > state.patience[place]:
+                state.held[place] = np.nan
         step = frame.time - state.time
         if step < SHORTEST_STEP_S and not restarts[row]:
-            frame.condition = Condition.SKIPPED
+            frame.condition = Condition.SKIPPED.value
             continue
         frame.step = step if step <= LONGEST_STEP_S and not restarts[row] else np.nan
         state.time = frame.time
         _describe_air(frame, state)
-        frame.condition = _condition(frame, state, flap_scale)
+        frame.condition = _condition(frame, state)
         if not state.was_flying:
             frame.step = np.nan
         state.was_flying = frame.condition == Condition.FLYING.value
-        _terms(frame, state)
-        for place in range(len(held)):
-            frame.signals[place] = state.before[place] = held[place]
+        _aerodynamic_terms(frame, state)
+        if state.follows_attitude:
+            _attitude_terms(frame, state)
+        for place in range(len(state.held)):
+            frame.signals[place] = state.before[place] = state.held[place]
 
 
 @kernel(inline="always")
-def _describe_air(frame: np.record, state: np.record) -> None:
+def _describe_air(frame: Record, state: Record) -> None:
     airspeed, height = state.held[Input.AIRSPEED], state.held[Input.ALTITUDE]
     state.pitot_works |= airspeed > FLYING_M_S  # a log without a pitot tube often holds zeros
     frame.speed = airspeed if state.pitot_works else np.nan
-    if math.isfinite(height) and not abs(height - state.density_height) < 5.0:
+    if math.isfinite(height) and not abs(height - state.density_height) < 2.0:
         state.density_height = height
         state.density = max(1 - 2.25577e-5 * height, 0.2) ** 4.25588
     frame.density = state.density
     rise = height - state.before[Input.ALTITUDE] - state.climb * frame.step
-    state.climb = state.climb + 0.5 * rise if math.isfinite(rise) else 0.0
-    frame.climb = state.climb
+    state.climb = frame.climb = state.climb + 1.5 * rise if math.isfinite(rise) else 0.0
 
 
 @kernel(inline="always")
-def _condition(frame: np.record, state: np.record, flap_scale: float) -> int:
-    held = state.held
-    height = held[Input.ALTITUDE]
-    speed = held[Input.AIRSPEED]
-    if not state.pitot_works and math.isfinite(held[Input.GROUNDSPEED]):
-        speed = held[Input.GROUNDSPEED]
-    if held[Input.ON_GROUND] > 0.5 or speed < FLYING_M_S:
-        state.airborne, state.slow_at = False, frame.time
-        if not height > state.field_height + 3 * LIFT_OFF_M or held[Input.ON_GROUND] > 0.5:
-            state.field_height = height
-    elif math.isfinite(height - state.field_height):
-        state.airborne = abs(height - state.field_height) > LIFT_OFF_M * (0.5 if state.airborne else 1.0)
-        state.airborne |= frame.time - state.slow_at > 3 * LIFT_OFF_S and abs(held[Input.PHI]) > 10.0
-    elif frame.time - state.slow_at > LIFT_OFF_S:
-        state.airborne = True
-
-    configuration = _or_zero(held[Input.FLAPS]) * flap_scale + math.pi * _or_zero(held[Input.GEAR])
+def _condition(frame: Record, state: Record) -> int:
+    held, before = state.held, state.before
+    _follow_take_off(frame, state)
+    configuration = or_zero(held[Input.FLAPS]) * state.flap_scale + math.pi * or_zero(held[Input.GEAR])
     if not abs(configuration - state.configuration) < 0.03:
         if math.isfinite(state.configuration):
             state.reconfigured_at = frame.time
         state.configuration = configuration
     frame.configuration = state.configuration
+    p, q, r = held[Input.P], held[Input.Q], held[Input.R]
+    if p != before[Input.P] or q != before[Input.Q] or r != before[Input.R] or abs(p) + abs(q) + abs(r) < 0.02:
+        state.gyros_changed_at = frame.time
 
     if held[Input.WING_BORNE] < 0.5:
         return Condition.HOVERING.value
@@ -186,16 +182,35 @@ def _condition(frame: np.record, state: np.record, flap_scale: float) -> int:
         return Condition.ON_GROUND.value
     if frame.time - state.reconfigured_at < SETTLE_S:
         return Condition.RECONFIGURING.value
+    if frame.time - state.gyros_changed_at > FROZEN_S:
+        return Condition.FROZEN.value
     return Condition.FLYING.value
 
 
 @kernel(inline="always")
-def _terms(frame: np.record, state: np.record) -> None:
+def _follow_take_off(frame: Record, state: Record) -> None:
+    """A run that starts at speed is airborne. Otherwise the aircraft must leave the height at which it was slow."""
+    held = state.held
+    height, speed = held[Input.ALTITUDE], held[Input.AIRSPEED]
+    if not state.pitot_works and math.isfinite(held[Input.GROUNDSPEED]):
+        speed = held[Input.GROUNDSPEED]
+    landed = held[Input.ON_GROUND] > 0.5
+    if landed or speed < FLYING_M_S:
+        state.airborne, state.slow_at = False, frame.time
+        if landed or not height > state.field_height + 3 * LIFT_OFF_M:
+            state.field_height = height
+    elif math.isfinite(height - state.field_height):
+        clear = abs(height - state.field_height) > LIFT_OFF_M * (0.5 if state.airborne else 1.0)
+        state.airborne = clear or abs(held[Input.PHI]) > 15.0
+    elif frame.time - state.slow_at > LIFT_OFF_S:
+        state.airborne = True
+
+
+@kernel(inline="always")
+def _aerodynamic_terms(frame: Record, state: Record) -> None:
     now, before, step, terms = state.held, state.before, frame.step, frame.signals
-    per_speed = 1 / max(frame.speed, FLYING_M_S) if state.pitot_works else 1 / 30.0
-    if state.pitot_works and math.isnan(frame.speed):
-        per_speed = np.nan
-    per_pressure = per_speed * per_speed / frame.density
+    per_speed = 1 / (frame.speed if frame.speed >= FLYING_M_S else NOMINAL_M_S)
+    per_pressure = frame.per_pressure = per_speed * per_speed / frame.density
     p, q, r = _mean(state, Input.P), _mean(state, Input.Q), _mean(state, Input.R)
     scale = per_pressure / step
     terms[Term.ROLL_ACCELERATION] = (now[Input.P] - before[Input.P]) * scale
@@ -205,32 +220,52 @@ def _terms(frame: np.record, state: np.record) -> None:
     terms[Term.PITCH_DAMPING] = q * per_speed
     terms[Term.YAW_DAMPING] = r * per_speed
     terms[Term.GYROSCOPIC] = p * r * per_pressure
-    terms[Term.THROTTLE] = _or_zero(before[Input.THROTTLE])
+    push = _mean(state, Input.AX)
+    if math.isnan(push):
+        push = THROTTLE_M_S2 * or_zero(before[Input.THROTTLE])
+    terms[Term.THRUST] = push * per_pressure
 
     # Without vanes, both flow angles follow from the kinematics; the leaks stand for the forces that are not known.
     incidence, sideslip = _mean(state, Input.ALPHA), _mean(state, Input.BETA)
+    bank = math.radians(or_zero(_mean(state, Input.PHI)))
+    falling = math.degrees(GRAVITY) * per_speed if state.pitot_works else 0.0
     if math.isnan(sideslip):
-        bank = math.radians(_or_zero(_mean(state, Input.PHI)))
-        sideways = math.degrees(GRAVITY * math.sin(bank)) * per_speed if state.pitot_works else 0.0
-        change = step * (sideways - r + p * math.radians(_or_zero(incidence)) - SIDESLIP_LEAK * state.sideslip)
-        sideslip = state.sideslip + change / 2
-        state.sideslip = _or_zero(state.sideslip + change)
+        turning = falling * math.sin(bank) - r + p * math.radians(or_zero(incidence))
+        change = step * (turning - SIDESLIP_LEAK * state.sideslip)
+        sideslip, state.sideslip = state.sideslip + change / 2, or_zero(state.sideslip + change)
     if math.isnan(incidence):
         incidence = -_mean(state, Input.AZ) * per_pressure
     if math.isnan(incidence):
-        bank = math.radians(_or_zero(_mean(state, Input.PHI)))
-        upward = math.degrees(GRAVITY * (math.cos(bank) - 1)) * per_speed if state.pitot_works else 0.0
-        change = step * (q + upward - INCIDENCE_LEAK * state.incidence)
-        incidence = state.incidence + change / 2
-        state.incidence = _or_zero(state.incidence + change)
+        change = step * (q + falling * (math.cos(bank) - 1) - INCIDENCE_LEAK * state.incidence)
+        incidence, state.incidence = state.incidence + change / 2, or_zero(state.incidence + change)
     terms[Term.SIDESLIP], terms[Term.INCIDENCE] = sideslip, incidence
 
 
 @kernel(inline="always")
-def _mean(state: np.record, place: int) -> float:
-    return float(0.5 * (state.held[place] + state.before[place]))
+def _attitude_terms(frame: Record, state: Record) -> None:
+    """Attitude is often logged more slowly than the gyros, which carry it forward between its samples."""
+    now, before, step, terms = state.held, state.before, frame.step, frame.signals
+    p, q, r = _mean(state, Input.P), _mean(state, Input.Q), _mean(state, Input.R)
+    sine, cosine = math.sin(math.radians(now[Input.PHI])), math.cos(math.radians(now[Input.PHI]))
+    terms[Term.BANK_RATE] = p + or_zero((q * sine + r * cosine) * math.radians(now[Input.THETA]))
+    terms[Term.PITCH_RATE] = q * cosine - r * sine
+    terms[Term.P_CHANGE] = (now[Input.P] - before[Input.P]) / step
+    terms[Term.Q_CHANGE] = (now[Input.Q] - before[Input.Q]) / step
+    carried = math.isfinite(step)
+    bank, pitch = now[Input.PHI], now[Input.THETA]
+    state.bank = state.bank + step * terms[Term.BANK_RATE] if carried and bank == before[Input.PHI] else bank
+    state.pitch = state.pitch + step * terms[Term.PITCH_RATE] if carried and pitch == before[Input.THETA] else pitch
+    mode = or_zero(now[Input.MODE])
+    following = 1.0 if mode >= 0 and mode == or_zero(before[Input.MODE]) else np.nan
+    terms[Term.BANK_ERROR] = following * (now[Input.PHI_REF] - state.bank)
+    terms[Term.PITCH_ERROR] = following * (now[Input.THETA_REF] - state.pitch)
 
 
 @kernel(inline="always")
-def _or_zero(value: float) -> float:
+def _mean(state: Record, place: int) -> float:
+    return 0.5 * (state.held[place] + state.before[place])
+
+
+@kernel(inline="always")
+def or_zero(value: float) -> float:
     return value if math.isfinite(value) else 0.0

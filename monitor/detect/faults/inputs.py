@@ -1,58 +1,89 @@
 """Which of a run's columns the fault detectors read."""
 
-from collections.abc import Collection
-from enum import IntEnum
+import re
+from collections.abc import Iterable
+from enum import IntEnum, auto
 
+import numpy as np
+
+from monitor.signals import Block, Channel, Floats
 from monitor.standard_signals import QUANTITIES, standard_channel
 
 TYPICAL_TRAVEL_DEG = 20.0  # only to put floors given as a share of travel into degrees
+MODE_COLUMN = "flight_mode"
+
+# ArduPlane's and PX4's modes in which the autopilot does not fly the attitude that it logs as wanted.
+_HAND_FLOWN = re.compile(r"manual|acro|training|^stabilize$", re.IGNORECASE)
 
 
 class Input(IntEnum):
     """Named after the standard quantities. Those from FLAPS on are states, which loggers write only on a change."""
 
     P = 0
-    Q = 1
-    R = 2
-    PHI = 3
-    THETA = 4
-    ALPHA = 5
-    BETA = 6
-    AX = 7
-    AY = 8
-    AZ = 9
-    AIRSPEED = 10
-    GROUNDSPEED = 11
-    ALTITUDE = 12
-    AILERON = 13
-    ELEVATOR = 14
-    RUDDER = 15
-    AILERON_POSITION = 16
-    ELEVATOR_POSITION = 17
-    RUDDER_POSITION = 18
-    THROTTLE = 19
-    PHI_REF = 20
-    THETA_REF = 21
-    FLAPS = 22
-    GEAR = 23
-    ON_GROUND = 24
-    WING_BORNE = 25
+    Q = auto()
+    R = auto()
+    PHI = auto()
+    THETA = auto()
+    ALPHA = auto()
+    BETA = auto()
+    AX = auto()
+    AY = auto()
+    AZ = auto()
+    AIRSPEED = auto()
+    GROUNDSPEED = auto()
+    ALTITUDE = auto()
+    AILERON = auto()
+    ELEVATOR = auto()
+    RUDDER = auto()
+    AILERON_POSITION = auto()
+    ELEVATOR_POSITION = auto()
+    RUDDER_POSITION = auto()
+    THROTTLE = auto()
+    PHI_REF = auto()
+    THETA_REF = auto()
+    FLAPS = auto()
+    GEAR = auto()
+    ON_GROUND = auto()
+    WING_BORNE = auto()
+    MODE = auto()  # one number for each flight mode, negative where it is flown by hand
 
 
 class Inputs:
     """The column, if any, that carries each input."""
 
-    def __init__(self, names: Collection[str]) -> None:
+    def __init__(self, channels: Iterable[Channel]) -> None:
+        self.channels = {channel.name: channel for channel in channels if not channel.width}
         self.columns: dict[Input, str] = {}
         for place in Input:
-            quantity = place.name.lower()
-            spellings = (standard_channel(quantity, unit).name for unit in QUANTITIES[quantity].units)
-            if name := next((name for name in spellings if name in names), None):
+            if name := next((name for name in _spellings(place) if name in self.channels), None):
                 self.columns[place] = name
 
     def has(self, *places: Input) -> bool:
         return all(place in self.columns for place in places)
 
+    @property
+    def has_surfaces(self) -> bool:
+        return any(Input.AILERON <= place <= Input.RUDDER_POSITION for place in self.columns)
+
+    def without(self, *places: Input) -> "Inputs":
+        return Inputs(self.channels[name] for place, name in self.columns.items() if place not in places)
+
     def travel(self, place: Input) -> float:
         """About a full deflection, in the column's unit."""
         return TYPICAL_TRAVEL_DEG if self.columns.get(place, "").endswith("_deg") else 1.0
+
+    def values(self, block: Block) -> Floats:
+        """One row for each input that there is, in their order."""
+        values = np.array([block[name] for name in self.columns.values()], dtype=np.float64)
+        if self.has(Input.MODE):
+            words = self.channels[MODE_COLUMN].categories
+            by_hand = np.isin(values[-1], [index for index, word in enumerate(words) if _HAND_FLOWN.search(word)])
+            values[-1] = (values[-1] + 1) * np.where(by_hand, -1, 1)
+        return values
+
+
+def _spellings(place: Input) -> list[str]:
+    if place is Input.MODE:
+        return [MODE_COLUMN]
+    quantity = place.name.lower()
+    return [standard_channel(quantity, unit).name for unit in QUANTITIES[quantity].units]

@@ -6,13 +6,13 @@ import numpy as np
 
 from monitor.detect.faults.checks import Origin
 from monitor.detect.faults.frames import Condition, Framer, Frames, flown, join
-from monitor.detect.faults.inputs import Inputs
+from monitor.detect.faults.inputs import MODE_COLUMN, Input, Inputs
 from monitor.signals import Block
 
 FIRST_ATTEMPT_S = 45.0  # of flight
 RETRY_S, RETRY_SHARE = 15.0, 0.15  # the wait grows with the flight, so that a surface that never moves costs little
 WINDOW_S = 300.0
-BASELINE_ROWS = 200_000  # the most that is taken from all baseline flights together
+BASELINE_ROWS = 100_000  # the most that is taken from all baseline flights together
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,29 @@ class Baseline:
 
     flights: tuple[HealthyFlight, ...]
 
+    def comparable(self, inputs: Inputs) -> Inputs:
+        """Without the optional sensors that some flight lacks, since a calibration fits one set of terms."""
+        optional = (Input.ALPHA, Input.BETA, Input.AZ)
+        return inputs.without(
+            *(
+                place
+                for place in optional
+                if not all(inputs.columns.get(place) in flight.block.columns for flight in self.flights)
+            )
+        )
+
     def frames(self, inputs: Inputs) -> Frames:
         """The flights end to end, read as a run with these inputs is."""
-        parts = []
+        parts, share = [], BASELINE_ROWS // max(len(self.flights), 1)
         for flight in self.flights:
             missing = np.full(len(flight.block), np.nan)
-            block = Block({**dict.fromkeys(inputs.columns.values(), missing), **flight.block.columns})
-            framer, wanted = Framer(inputs), BASELINE_ROWS // len(self.flights)
-            for start in range(0, len(block), wanted):
-                rows = block.rows(start, start + BASELINE_ROWS // len(self.flights))
-                parts.append(flown(framer.frames(rows, np.zeros(len(rows), bool)))[: max(wanted, 0)])
+            block = Block(
+                {**dict.fromkeys(inputs.columns.values(), missing), **flight.block.columns, MODE_COLUMN: missing}
+            )
+            framer, wanted = Framer(inputs), share
+            for start in range(0, len(block), share):
+                rows = block.rows(start, start + share)
+                parts.append(flown(framer.frames(rows, np.zeros(len(rows), bool)))[:wanted])
                 wanted -= len(parts[-1])
                 if wanted <= 0:
                     break

@@ -1,96 +1,131 @@
-"""The fault detector as a stage: run every check, and merge what they say about each subject."""
+"""The fault detector as a stage: frame the samples, calibrate when that is due, and run every check."""
 
+import math
+from collections import defaultdict
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Coverage, Evidence, Finding, Intervals, Output, Setup, Stage
+from monitor.contracts import Coverage, Output, Setup, Stage
 from monitor.detect.faults.checks import Check
-from monitor.detect.faults.frames import SHORTEST_STEP_S, Framer, Frames
-from monitor.detect.faults.inputs import Inputs
+from monitor.detect.faults.frames import SHORTEST_STEP_S, Condition, Framer, Frames, join
+from monitor.detect.faults.inputs import Input, Inputs
 from monitor.detect.faults.notebook import Baseline, Notebook
 from monitor.detect.faults.relations import relations_for
+from monitor.detect.faults.subjects import Subject, Watched
 from monitor.detect.faults.surfaces import SurfaceCheck
-from monitor.detect.faults.verdicts import Health, Verdicts, blank_verdicts
-from monitor.signals import Block, Channel, Flags
-from monitor.standard_signals import HEALTH, SURFACES
+from monitor.detect.faults.thrust import force_checks
+from monitor.detect.faults.verdicts import VERDICT, Health, Verdicts, blank_verdicts
+from monitor.signals import Block, Flags, Floats
+from monitor.standard_signals import SURFACES
 
-SUBJECTS = (*SURFACES, "engine")
 CHUNK_ROWS = 2048  # frames of this many rows stay in the processor's cache
 
-_STATES = np.array([UNKNOWN, UNKNOWN, NORMAL, ABNORMAL], dtype=np.int8)  # by health
-_ESTIMATES = {"remaining": "remaining", "remaining_low": "low", "remaining_high": "high"}
+_RATES = {"aileron": Input.P, "elevator": Input.Q, "rudder": Input.R}
+_NOT_FLYING = {
+    Condition.ON_GROUND: "the aircraft was on the ground",
+    Condition.HOVERING: "the vehicle was not flying on wings",
+    Condition.RECONFIGURING: "the flaps or the gear kept moving",
+    Condition.FROZEN: "the gyros were frozen",
+}
 
 
 class FaultDetector(Stage):
-    channels = tuple(
-        channel
-        for subject in SUBJECTS
-        for channel in (
-            Channel(f"{subject}.health", label=f"{subject.capitalize()} health", categories=HEALTH),
-            Channel(f"{subject}.remaining", "norm", f"{subject.capitalize()} effectiveness"),
-            Channel(f"{subject}.remaining_low", "norm", f"{subject.capitalize()} effectiveness, at least"),
-            Channel(f"{subject}.remaining_high", "norm", f"{subject.capitalize()} effectiveness, at most"),
-        )
-    )
-
     def __init__(self, setup: Setup) -> None:
-        inputs = Inputs([channel.name for channel in setup.channels])
-        step_s = setup.period_s * np.ceil(SHORTEST_STEP_S / setup.period_s)
+        inputs, baseline = Inputs(setup.channels), setup.aid(Baseline)
+        inputs = baseline.comparable(inputs) if baseline else inputs
+        period_s = setup.period_s if setup.period_s > 0 else SHORTEST_STEP_S
+        step_s = period_s * math.ceil(SHORTEST_STEP_S / period_s)
         self.checks: list[Check] = [SurfaceCheck(relation, inputs, step_s) for relation in relations_for(inputs)]
-        self._framer, self._notebook = Framer(inputs), Notebook()
-        self._watched = {subject: Intervals() for subject in SUBJECTS}
-        if baseline := setup.aid(Baseline):
+        self.checks += force_checks(inputs)
+        if not any(check.kind == "attitude" for check in self.checks):
+            inputs = inputs.without(Input.PHI_REF, Input.THETA_REF)
+        self._inputs, self._framer, self._notebook = inputs, Framer(inputs), Notebook()
+        self._subjects = [Subject(name, self.checks) for name in (*SURFACES, "engine")]
+        self._actuators = Watched([check for check in self.checks if check.kind in ("command", "actuator")])
+        self._conditions = np.zeros(len(Condition), np.int64)
+        self._inferred: str | None = None
+        self.channels = tuple(channel for subject in self._subjects for channel in subject.channels)
+        if baseline and self.checks:
             frames = baseline.frames(inputs)
             for check in self.checks:
                 check.try_calibrating(frames, "baseline")
 
     def process(self, block: Block, restarts: Flags) -> Output:
-        parts: list[list[Verdicts]] = [[] for _ in self.checks]
+        parts: dict[Check, list[Verdicts]] = defaultdict(list)
         for start in range(0, len(block) if self.checks else 0, CHUNK_ROWS):
             stop = start + CHUNK_ROWS
-            self._advance(self._framer.frames(block.rows(start, stop), restarts[start:stop]), parts)
-        self.trace = [np.concatenate(part) for part in parts]
-        columns, findings = {}, []
-        for subject in SUBJECTS:
-            mine = [(check, self.trace[index]) for index, check in enumerate(self.checks) if check.subject == subject]
-            verdicts, speaker = _merged([verdicts for _, verdicts in mine], len(block))
-            columns[f"{subject}.health"] = verdicts["health"].copy()
-            columns |= {f"{subject}.{name}": verdicts[field].copy() for name, field in _ESTIMATES.items()}
-            self._watched[subject].add(block.time, verdicts["watching"], restarts)
+            frames = self._framer.frames(block.rows(start, stop), restarts[start:stop])
+            if not self._conditions[Condition.FLYING] > CHUNK_ROWS * 100:
+                self._conditions += np.bincount(frames["condition"], minlength=len(Condition))
+            self._advance(frames, parts)
+        opinions = {check: _whole(parts[check], len(block)) for check in self.checks if check in parts}
+        self._keep_first_inference(opinions)
+        self.trace = [opinions.get(check, blank_verdicts(len(block))) for check in self.checks]
 
-            def describe(row: int, mine: Any = mine, speaker: Any = speaker, verdicts: Any = verdicts) -> Evidence:
-                return mine[speaker[row]][0].describe(verdicts[row])
-
-            if mine:
-                states = _STATES[verdicts["health"].astype(np.intp)]
-                findings.append(Finding("fault", subject, states, describe, revise=verdicts["revised"]))
+        columns: dict[str, Floats] = {}
+        findings = []
+        for subject in self._subjects:
+            added, finding = subject.report(opinions, len(block))
+            columns |= added
+            findings.append(finding)
+            subject.watched.add(block.time, opinions, restarts)
+        self._actuators.add(block.time, opinions, restarts)
         return Output(columns, findings)
 
-    def _advance(self, frames: Frames, parts: list[list[Verdicts]]) -> None:
+    def coverage(self) -> dict[str, Coverage]:
+        commonest = max(_NOT_FLYING, key=lambda condition: self._conditions[condition])
+        grounded = self._conditions[commonest] > 20 * self._conditions[Condition.FLYING]
+        no_flight = _NOT_FLYING[commonest] if grounded else ""
+        watched = {subject.name: subject.watched for subject in self._subjects} | {"actuators": self._actuators}
+        return {name: item.coverage(self._missing(name), no_flight) for name, item in watched.items()}
+
+    def metrics(self) -> dict[str, Any]:
+        fits = {f"{check.subject} {check.kind}": check.calibration for check in self.checks if check.calibration}
+        return {"calibration": {name: fit.source for name, fit in fits.items()}} if fits else {}
+
+    def _advance(self, frames: Frames, parts: dict[Check, list[Verdicts]]) -> None:
         """Judge the frames, stopping to calibrate wherever that is due."""
         while len(frames):
-            waiting = any(check.calibration is None for check in self.checks)
-            count = self._notebook.take(frames) if waiting else len(frames)
-            for check, verdicts in zip(self.checks, parts, strict=True):
-                verdicts.append(check.judge(frames[:count]))
+            count = self._notebook.take(frames) if any(check.waiting for check in self.checks) else len(frames)
+            for check in self.checks:
+                if not check.waiting:
+                    parts[check].append(check.judge(frames[:count]))
             if count < len(frames):
                 flight, origin = self._notebook.attempt()
                 for check in self.checks:
                     check.try_calibrating(flight, origin)
             frames = frames[count:]
 
-    def coverage(self) -> dict[str, Coverage]:
-        return {subject: Coverage(self._watched[subject].spans) for subject in SUBJECTS}
+    def _keep_first_inference(self, opinions: dict[Check, Verdicts]) -> None:
+        """Without commands, one fault spoils the tracking of every axis: after the first, the others are unknown."""
+        inferring = {check: verdicts for check, verdicts in opinions.items() if check.kind == "attitude"}
+        since = 0
+        if self._inferred is None:
+            failures = {check: verdicts["health"] == Health.FAILED for check, verdicts in inferring.items()}
+            firsts = [(int(failed.argmax()), check.subject) for check, failed in failures.items() if failed.any()]
+            if not firsts:
+                return
+            since, self._inferred = min(firsts)
+        for check, verdicts in inferring.items():
+            if check.subject != self._inferred:
+                verdicts[since:] = blank_verdicts(1)
 
-    def metrics(self) -> dict[str, Any]:
-        return {}
+    def _missing(self, name: str) -> str:
+        """What the log lacks, for a subject that has no check at all."""
+        has = self._inputs.has
+        if name == "engine":
+            return "no throttle and no demanded pitch" if has(Input.AX) else "no accelerometer"
+        if name == "actuators":
+            if any(has(Input[surface.upper()]) for surface in SURFACES):
+                return "no body rates and no positions to compare the commands with"
+            return "the log has positions but no commands" if self._inputs.has_surfaces else "no surface commands"
+        if has(Input[name.upper()]) or has(Input[f"{name.upper()}_POSITION"]):
+            return f"no body rate {_RATES[name].name.lower()}"
+        return f"no {name} command or position"
 
 
-def _merged(opinions: list[Verdicts], count: int) -> tuple[Verdicts, np.ndarray]:
-    verdicts, speaker = opinions[0] if opinions else blank_verdicts(count), np.zeros(count, np.intp)
-    for index, other in enumerate(opinions[1:], 1):
-        takes_over = other["health"] > verdicts["health"]
-        verdicts, speaker = np.where(takes_over, other, verdicts), np.where(takes_over, index, speaker)
-    return verdicts, speaker
+def _whole(parts: list[Verdicts], count: int) -> Verdicts:
+    """A check that was calibrated within the block had nothing to say before that."""
+    silent = count - sum(map(len, parts))
+    return parts[0] if len(parts) == 1 and not silent else join([blank_verdicts(silent), *parts], VERDICT)

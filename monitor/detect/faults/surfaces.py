@@ -1,35 +1,58 @@
 """The check of one surface against one relation, and the words for what it finds."""
 
-import math
-
-import numpy as np
-
-from monitor.contracts import Evidence
-from monitor.detect.faults.calibration import calibrate
-from monitor.detect.faults.checks import Calibration, Check, Origin
-from monitor.detect.faults.frames import Frames
+from monitor.detect.faults.calibration import fit_relation
+from monitor.detect.faults.checks import Calibration, Check, Origin, percent
+from monitor.detect.faults.frames import Frames, Record
 from monitor.detect.faults.inputs import Inputs
 from monitor.detect.faults.relations import Relation
-from monitor.detect.faults.verdicts import Verdicts
+from monitor.detect.faults.verdicts import SOUND_WIDTH, Verdicts
 from monitor.detect.faults.watch import RelationWatch
+
+NO_EFFECT = 0.1  # an estimate this near to zero reads as stuck
+
+_AXES = {"aileron": "roll", "elevator": "pitch", "rudder": "yaw"}
+_METHODS = {
+    "command": "{axis} response to the command",
+    "position": "{axis} response to the measured position",
+    "actuator": "measured position against the command",
+    "attitude": "{axis} response to the attitude error; the log has no command",
+}
 
 
 class SurfaceCheck(Check):
     def __init__(self, relation: Relation, inputs: Inputs, step_s: float) -> None:
         super().__init__(relation.subject, relation.kind, inputs, relation.shown)
         self._relation, self._step_s = relation, step_s
+        if self.kind == "attitude":
+            self.caveat = "judged from demanded and measured attitude"
 
-    def _calibrate(self, frames: Frames, origin: Origin) -> Calibration:
-        travel = self.inputs.travel(self._relation.driver)
-        fit = calibrate(self._relation, frames, origin, travel)
-        self._watcher = RelationWatch(self._relation, fit, self._step_s, travel)
+    def calibrate(self, frames: Frames, origin: Origin) -> Calibration:
+        fit = fit_relation(self._relation, self.inputs, frames, origin)
+        self._watch = RelationWatch(self._relation, fit, self._step_s)
         return fit
 
-    def _watch(self, frames: Frames) -> Verdicts:
-        return self._watcher.judge(frames)
+    def judge(self, frames: Frames) -> Verdicts:
+        return self._watch.judge(frames)
 
-    def describe(self, verdict: np.void) -> Evidence:
-        name, remaining = self.subject.capitalize(), float(verdict["remaining"])
-        if math.isnan(remaining):
-            return Evidence(f"{name} is not acting as commanded.", {}, self.channels)
-        return Evidence(f"{name} is {100 * remaining:.0f} % effective.", {}, self.channels)
+    def explain(self, verdict: Record) -> tuple[str, str]:
+        return self._sentence(verdict), _METHODS[self.kind].format(axis=_AXES[self.subject])
+
+    def _sentence(self, verdict: Record) -> str:
+        name, remaining = self.subject.capitalize(), verdict["remaining"]
+        sound = verdict["high"] - verdict["low"] < SOUND_WIDTH
+        if self.kind == "attitude":
+            response = f"{percent(max(remaining, 0))} % of normal" if sound else "weak"
+            return f"{_AXES[self.subject].capitalize()} response is {response}: suspect the {self.subject}."
+        if verdict["abrupt"] and not (sound and abs(remaining) > NO_EFFECT):
+            return f"{name} moved abruptly with no command: a hard-over."
+        if not sound:
+            if self.kind == "actuator":
+                return f"{name} position does not follow its command."
+            return f"{name} does not have the effect that it should."
+        if remaining < -NO_EFFECT:
+            return f"{name} acts in reverse, at {percent(-remaining)} % of its normal effect."
+        if remaining <= NO_EFFECT:
+            return f"{name} has no effect: it is stuck or lost."
+        if self.kind == "actuator":
+            return f"{name} moves {percent(remaining)} % as far as commanded."
+        return f"{name} is {percent(remaining)} % effective."

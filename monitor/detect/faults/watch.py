@@ -1,256 +1,220 @@
 """Judge one calibrated relation, sample by sample: is the control still worth what it was?"""
 
 import math
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from monitor.detect.faults.calibration import RelationFit
-from monitor.detect.faults.checks import Envelope
-from monitor.detect.faults.filters import (
-    BAND_STATES,
-    DELAY_SLOTS,
-    WARM_UP_S,
-    WHITENING_RAD_S,
-    band_gains,
-    band_step,
-    lag_gain,
-    whitening_poles,
+from monitor.detect.faults.filters import WARM_UP_S, lag_gain
+from monitor.detect.faults.frames import Condition, Frames, Record, Records, numbers
+from monitor.detect.faults.relations import Relation
+from monitor.detect.faults.residual import BAND, MODEL, RESIDUAL, REVERSAL, advance, fill_model
+from monitor.detect.faults.verdicts import (
+    ENVELOPE,
+    VERDICT,
+    Health,
+    Verdicts,
+    blank_verdicts,
+    mark_revision,
+    set_estimate,
+    set_health,
+    strangeness,
 )
-from monitor.detect.faults.frames import Condition, Frames
-from monitor.detect.faults.relations import MAX_TERMS, Relation
-from monitor.detect.faults.verdicts import VERDICT, Health, Verdicts, blank_verdicts, strangeness
 from monitor.kernels import kernel
 
-TOLERATED_LOSS = 0.25
-SHORTFALL_LIMIT = 1.0  # standard errors x seconds
-SHORTFALL_CAP = 4.0  # standard errors
-WHITENED_LIMIT = {"training": 25.0, "baseline": 10.0, "this flight": 10.0}  # log-likelihood ratio
-JUMP_FLOOR = {"training": 0.008, "baseline": 0.15, "this flight": 0.15}  # of travel
-SHORT_S, LONG_S, ESTIMATE_S = 0.6, 6.0, 8.0
-TRANSIENT_S = 1.5  # after an alarm, before the estimate starts again
+QUIET_S, MEMORY_S = 20.0, 8.0
+ONSET_S, SETTLED_S = 0.4, 1.2  # after an alarm: the filters start again, then the estimate does
+LARGE_JUMP = 0.15  # of travel
+TUMBLING = 20.0**2  # (deg/s)²
+EXACT_MISFIT = 0.02  # of the motion, beyond noise
 
-_FILTERS = len(WHITENING_RAD_S)
-_DRIVER = MAX_TERMS  # its slot in the band filter
-_SUMS = np.dtype([("zz", "f8", _FILTERS + 1), ("zv", "f8", _FILTERS + 1), ("vv", "f8", _FILTERS + 1)])
-_BAND = _FILTERS  # the band's place among the whitening filters
 
-_MODEL = np.dtype(
+class Caution(NamedTuple):
+    """How much evidence an alarm takes. Band scores are in errors x seconds, whitened ones are log-likelihood ratios."""
+
+    band_limit: float  # these two must both be passed
+    whitened_limit: float
+    band_alone: float = math.inf
+    whitened_alone: float = math.inf  # in calm air
+    tolerated: float = 0.25  # a smaller loss is never evidence
+    slack: float = 1.0  # errors of shortfall, beyond that, which are not evidence either
+    gust_weight: float = 1.0
+    error_floor: float = 0.002  # of travel
+    jump_floor: float = LARGE_JUMP  # of travel
+    jump_s: float = 0.25
+
+
+# Training moves every surface on purpose, in calm air and in one configuration; a log promises none of that.
+TRAINED = Caution(1.0, 10.0, whitened_alone=16.0, gust_weight=0.0, jump_floor=0.008, jump_s=0.04)
+LOGGED = Caution(1.8, 7.0, band_alone=3.5)
+# Gusts cause the attitude error at once, so no filter separates them from it. One of two ailerons is a small loss.
+FROM_ATTITUDE = {
+    "aileron": Caution(math.inf, 1.0, band_alone=3.4, tolerated=0.1, slack=0.9, gust_weight=1.5, jump_s=math.inf),
+    "elevator": Caution(math.inf, 1.0, band_alone=2.2, tolerated=0.3, slack=2.0, gust_weight=0.0, jump_s=math.inf),
+}
+
+_WATCH = np.dtype(
     [
-        ("driver", "i8"),
-        ("terms", "i8", MAX_TERMS),
-        ("size", "i8"),
-        ("coefficients", "f8", MAX_TERMS),
-        ("novelty", "f8", (MAX_TERMS, MAX_TERMS)),
-        ("poles", "f8", (2, _FILTERS)),
-        *((name, "f8") for name in ("lag_s", "delay_steps", "motion", "misfit", "whitened_limit", "jump_floor")),
-        *((name, "f8") for name in Envelope.__struct_fields__),
-    ]
-)
-_STATE = np.dtype(
-    [
-        ("count", "i8"),
-        ("lagged", "f8", DELAY_SLOTS),
-        ("band", "f8", (BAND_STATES, MAX_TERMS + 1)),
-        *((name, "f8", _FILTERS + 1) for name in ("z", "v", "z_before", "v_before")),
-        ("short", _SUMS),
-        ("long", _SUMS),
-        *((name, "f8") for name in ("age", "driver", "shortfall", "doubt", "quiet", "band_score", "whitened_score")),
-        *((name, "f8") for name in ("information", "loss_sum", "doubt_sum", "failed_for", "reported", "moved_at")),
+        ("model", MODEL),
+        ("caution", numbers(" ".join(Caution._fields))),
+        ("envelope", ENVELOPE),
+        ("residual", RESIDUAL),
         ("verdict", VERDICT),
-    ]
+        *numbers("band_score whitened_score calm_score jump_for quiet error"),
+        *numbers("information loss_sum failed_for reported moved_at"),
+        ("aerodynamic", "?"),
+    ],
+    align=True,
 )
 
 
 class RelationWatch:
-    def __init__(self, relation: Relation, calibration: RelationFit, step_s: float, travel: float) -> None:
-        size = len(relation.terms)
-        self._models = np.zeros(1, _MODEL)
-        model = self._models[0]
-        model["driver"], model["size"], model["terms"][:size] = relation.driver, size, relation.terms
-        model["coefficients"][:size] = calibration.coefficients
-        model["novelty"][:size, :size] = calibration.novelty
-        model["poles"] = whitening_poles(step_s)
-        model["lag_s"], model["delay_steps"] = calibration.lag_s, min(calibration.delay_s / step_s, DELAY_SLOTS - 2)
-        model["motion"], model["misfit"] = calibration.motion, max(calibration.misfit, 0.01 * calibration.motion)
-        model["whitened_limit"] = WHITENED_LIMIT[calibration.origin]
-        model["jump_floor"] = JUMP_FLOOR[calibration.origin] * travel
-        for name in Envelope.__struct_fields__:
-            model[name] = getattr(calibration.envelope, name)
-        self._states = np.zeros(1, _STATE)
-        self._states["verdict"] = blank_verdicts(1)
-        self._states["reported"], self._states["moved_at"] = np.nan, -math.inf
+    def __init__(self, relation: Relation, fit: RelationFit, step_s: float) -> None:
+        self._watches = np.zeros(1, _WATCH)
+        watch = self._watches[0]
+        fill_model(watch["model"], relation, fit, step_s)
+        exact = fit.origin == "training" and fit.misfit < 2 * fit.noise + EXACT_MISFIT * fit.motion
+        caution = FROM_ATTITUDE[relation.subject] if relation.kind == "attitude" else TRAINED if exact else LOGGED
+        if not exact:  # a tight fit to small motions has earned a lower floor
+            caution = caution._replace(
+                error_floor=min(caution.error_floor, 4 * watch["model"]["misfit"] / relation.travel)
+            )
+        watch["caution"], watch["envelope"] = tuple(caution), msgspec.structs.astuple(fit.envelope)
+        watch["verdict"], watch["aerodynamic"] = blank_verdicts(1)[0], relation.aerodynamic
+        watch["reported"], watch["moved_at"] = np.nan, -math.inf
 
     def judge(self, frames: Frames) -> Verdicts:
         verdicts = np.empty(len(frames), VERDICT)
-        _judge(frames, self._models, self._states, verdicts)
+        _judge(frames, self._watches, verdicts)
         return verdicts
 
 
 @kernel()
-def _judge(frames: Frames, models: NDArray[np.void], states: NDArray[np.void], verdicts: Verdicts) -> None:
-    model, state = models[0], states[0]
-    verdict = state.verdict
+def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
+    watch: Record = watches[0]
+    residual, verdict = watch.residual, watch.verdict
     for row in range(len(frames)):
-        frame, verdict.revised = frames[row], False
+        frame: Record = frames[row]
+        verdict.revised = False
         if frame.condition != Condition.SKIPPED.value:
-            margin = strangeness(frame, model)
-            if math.isfinite(margin) and _filter(frame, model, state):
-                verdict.watching = state.age > WARM_UP_S
+            failed = verdict.health == Health.FAILED.value
+            margin = strangeness(frame, watch.envelope, watch.aerodynamic)
+            usable = math.isfinite(margin) and advance(frame, watch.model, residual, failed)
+            verdict.watching = usable and (failed or residual.age > WARM_UP_S)
+            if not usable:
+                residual.count = residual.cursor = 0
+            if not verdict.watching:
+                watch.band_score = watch.whitened_score = watch.calm_score = watch.jump_for = 0.0
+                watch.quiet = residual.usual[BAND]
+                set_health(verdict, Health.UNKNOWN)
+            elif failed:
+                _follow_fault(frame.step, watch, margin)
+            elif _has_failed(frame.step, watch, watch.caution.tolerated + margin):
+                set_health(verdict, Health.FAILED)
             else:
-                verdict.watching = False
-                state.count = 0
-            if verdict.watching:
-                _weigh(frame, model, state, margin)
-            elif verdict.health != Health.FAILED.value:
-                verdict.health = Health.UNKNOWN.value
-                verdict.remaining = verdict.low = verdict.high = np.nan
+                _follow_health(frame, watch, margin)
         verdicts[row] = verdict
 
 
 @kernel(inline="always")
-def _filter(frame: np.record, model: np.record, state: np.record) -> bool:
-    """Advance every filter by one step. z is the driver, and v the part of it that the motion did not need."""
-    step, command = frame.step, frame.signals[model.driver]
-    needed = 0.0
-    for term in range(model.size):
-        if model.coefficients[term]:
-            needed += model.coefficients[term] * frame.signals[model.terms[term]]
-    if not math.isfinite(needed + command + step):
-        return False
-    if not state.count:
-        state.lagged[:] = command
-        state.band[:] = state.z[:] = state.v[:] = state.z_before[:] = state.v_before[:] = 0.0
-        state.driver, state.shortfall = command, command - needed
-        state.age = state.band_score = state.whitened_score = 0.0
-    last = state.lagged[state.count % DELAY_SLOTS]
-    state.count += 1
-    state.age += step
-    state.lagged[state.count % DELAY_SLOTS] = last + lag_gain(step, model.lag_s) * (command - last)
-    whole = int(model.delay_steps)
-    newer, older = (
-        state.lagged[(state.count - whole) % DELAY_SLOTS],
-        state.lagged[(state.count - whole - 1) % DELAY_SLOTS],
+def _has_failed(step: float, watch: Record, tolerated: float) -> bool:
+    residual, caution, travel = watch.residual, watch.caution, watch.model.travel
+
+    # In the band, where the fit was checked: a shortfall beyond what the model's errors and the gusts allow.
+    z, v = residual.z[BAND], residual.v[BAND]
+    error = watch.error = math.sqrt(
+        max(residual.doubt, (caution.error_floor * travel) ** 2, caution.gust_weight * residual.gusts)
     )
-    driver = newer + (model.delay_steps - whole) * (older - newer)
+    size = abs(z) / error
+    excess = min(math.copysign(1.0, z) * v / error, REVERSAL * size) - tolerated * size - caution.slack
+    rate = min(excess, 6.0) if excess > 0 else max(excess, -4.0) * min(1.0, 0.05 + size / 4)  # stillness proves nothing
+    watch.band_score = min(
+        max(watch.band_score + step * rate, 0.0), min(3 * caution.band_limit, 2 * caution.band_alone)
+    )
 
-    smoothing, forgetting = band_gains(step, state.count)
-    state.v[_BAND] = state.z[_BAND] = band_step(state.band, _DRIVER, driver, smoothing, forgetting)
-    for term in range(model.size):
-        if model.coefficients[term]:
-            value = band_step(state.band, term, frame.signals[model.terms[term]], smoothing, forgetting)
-            state.v[_BAND] -= model.coefficients[term] * value
-    novelty = 0.0
-    for direction in range(MAX_TERMS):
-        along = 0.0
-        for term in range(MAX_TERMS):
-            along += model.novelty[direction, term] * state.band[BAND_STATES - 1, term]
-        novelty += along * along
-
-    z_change, v_change = driver - state.driver, driver - needed - state.shortfall
-    state.driver, state.shortfall = driver, driver - needed
-    for index in range(_FILTERS):
-        z = z_change + model.poles[0, index] * state.z[index] + model.poles[1, index] * state.z_before[index]
-        v = v_change + model.poles[0, index] * state.v[index] + model.poles[1, index] * state.v_before[index]
-        state.z_before[index], state.v_before[index] = state.z[index], state.v[index]
-        state.z[index], state.v[index] = z, v
-
-    start = 2 / (state.count + 1)  # forgets the first steps' transient quickly
-    short, long = max(lag_gain(step, SHORT_S), start), max(lag_gain(step, LONG_S), min(1.0, 2 * start))
-    _accumulate(state.short, state, short)
-    _accumulate(state.long, state, long)
-    state.doubt += short * (model.misfit**2 * (0.5 + 0.5 * novelty) - state.doubt)
-    if state.age <= WARM_UP_S:
-        state.quiet = state.long.vv[_BAND]
-    return True
-
-
-@kernel(inline="always")
-def _accumulate(sums: np.record, state: np.record, gain: float) -> None:
-    for index in range(_FILTERS + 1):
-        z, v = state.z[index], state.v[index]
-        sums.zz[index] += gain * (z * z - sums.zz[index])
-        sums.zv[index] += gain * (z * v - sums.zv[index])
-        sums.vv[index] += gain * (v * v - sums.vv[index])
-
-
-@kernel(inline="always")
-def _unexplained(sums: np.record, index: int) -> float:
-    """The variance of v that no loss of effectiveness, up to a reversal, accounts for."""
-    loss = min(max(sums.zv[index] / (sums.zz[index] + 1e-300), 0.0), 2.2)
-    return float(sums.vv[index] - loss * (2 * sums.zv[index] - loss * sums.zz[index]))
-
-
-@kernel(inline="always")
-def _weigh(frame: np.record, model: np.record, state: np.record, margin: float) -> None:
-    step, verdict = frame.step, state.verdict
-    tolerated = TOLERATED_LOSS + margin
-
-    # In the band, where the fit was checked: a shortfall beyond what the model's errors allow.
-    z, v, error = state.z[_BAND], state.v[_BAND], math.sqrt(state.doubt)
-    excess = (min(v * np.sign(z), 2.2 * abs(z)) - tolerated * abs(z)) / error
-    band_rate = min(max(excess - 1.0, -SHORTFALL_CAP), SHORTFALL_CAP)
-    if band_rate < 0:
-        band_rate *= min(1.0, 0.05 + abs(z) / (4 * error))  # a still surface is no evidence of health
-    state.band_score = min(max(state.band_score + step * band_rate, 0.0), 2 * SHORTFALL_LIMIT)
+    # A jump far beyond anything lately seen, which a hard-over causes whether or not the command moves.
+    floor = min(caution.jump_floor * (1 + residual.spin / 100), LARGE_JUMP) * travel
+    allowed = (
+        floor + (6 + 20 / residual.age) * math.sqrt(watch.quiet) + 3 * math.sqrt(residual.doubt) + tolerated * abs(z)
+    )
+    watch.jump_for = watch.jump_for + step if abs(v) > allowed else 0.0
+    watch.quiet += lag_gain(step, min(QUIET_S, residual.age)) * (
+        min(v * v, 4 * watch.quiet + residual.doubt) - watch.quiet
+    )
+    watch.verdict.z, watch.verdict.v, watch.verdict.e, watch.verdict.c = z, v, error, abs(v) / allowed
 
     # Whitened, where a controller that fights gusts does not look like a weak surface.
-    best, variance = 0, _unexplained(state.long, 0)
-    for index in range(1, _FILTERS):
-        candidate = _unexplained(state.long, index)
-        if candidate < variance:
-            best, variance = index, candidate
-    variance = max(variance, _unexplained(state.short, best)) + 0.003 * state.short.zz[best] + 1e-300
-    white_z, white_v = state.z[best], state.v[best]
-    ratio = 0.6 * white_z * (white_v - (tolerated + 0.05) * white_z) / variance
-    ratio = min(max(ratio, -80 * step), 80 * step)
-    state.whitened_score = min(max(state.whitened_score + ratio, 0.0), 2 * model.whitened_limit)
+    z, v = residual.z[residual.whitest], residual.v[residual.whitest]
+    ratio = min(max(0.6 * z * (v - (tolerated + 0.05) * z) / _whitened_variance(residual), -3.0), 3.0)
+    watch.whitened_score = min(max(watch.whitened_score + ratio - 0.3 * step, 0.0), 2 * caution.whitened_limit)
+    calm = residual.whitest == 0 and residual.spin < TUMBLING
+    watch.calm_score = max(watch.calm_score + ratio - step, 0.0) if calm else 0.0
+    watch.verdict.a, watch.verdict.b, watch.verdict.d = (
+        watch.band_score / min(caution.band_limit, caution.band_alone),
+        watch.whitened_score / caution.whitened_limit,
+        watch.calm_score / caution.whitened_alone,
+    )
 
-    jump = (abs(v) - model.jump_floor) / (5 * math.sqrt(state.quiet) + 3 * error + tolerated * abs(z))
-    state.quiet += lag_gain(step, LONG_S) * (min(v * v, 4 * state.quiet + state.doubt) - state.quiet)
+    return (
+        (watch.band_score > caution.band_limit and watch.whitened_score > caution.whitened_limit)
+        or watch.band_score > caution.band_alone
+        or watch.calm_score > caution.whitened_alone
+        or watch.jump_for > caution.jump_s
+    )
 
-    verdict.a = state.band_score / SHORTFALL_LIMIT
-    verdict.b = state.whitened_score / model.whitened_limit
-    verdict.c = jump
-    verdict.d = best
-    verdict.z, verdict.v, verdict.e = z, v, error
-    if verdict.health != Health.FAILED.value:
-        if jump > 1 or (state.band_score > SHORTFALL_LIMIT and state.whitened_score > model.whitened_limit):
-            verdict.health = Health.FAILED.value
+
+@kernel(inline="always")
+def _whitened_variance(residual: Record) -> float:
+    return residual.variance + 0.003 * residual.zz[residual.whitest] + 1e-100
+
+
+@kernel(inline="always")
+def _follow_health(frame: Record, watch: Record, margin: float) -> None:
+    _estimate(frame.step, watch, margin, False)
+    if abs(watch.residual.z[BAND]) > max(2 * watch.error, 0.06 * watch.model.motion):
+        watch.moved_at = frame.time
+    if frame.time - watch.moved_at > MEMORY_S:
+        set_health(watch.verdict, Health.NOT_EXERCISED)
+    elif watch.verdict.low > 0.55:
+        set_health(watch.verdict, Health.HEALTHY)
     else:
-        state.failed_for += step
+        set_health(watch.verdict, Health.UNKNOWN)
 
-    # What remains: a weighted regression of v on z, from the band unless gusts are what moves the surface.
-    if state.quiet < 9 * state.doubt and _unexplained(state.long, _BAND) < 9 * state.doubt:
-        weight = step / state.doubt
-    else:
-        z, v, weight = white_z, white_v, 0.25 / variance
-    keep = 1 - lag_gain(step, ESTIMATE_S)
-    if verdict.health == Health.FAILED.value:
-        if state.failed_for < TRANSIENT_S:
-            keep, weight = 0.0, 0.0
-        else:
-            keep = 1 - (1 - keep) * min(1.0, z * z * weight / step)  # what is known of a failed surface is kept
-    state.information = keep * state.information + weight * z * z
-    state.loss_sum = keep * state.loss_sum + weight * z * v
-    spread = 2 / math.sqrt(state.information + 1e-12)
-    verdict.remaining = verdict.low = verdict.high = np.nan
-    if spread < 0.5:
-        verdict.remaining = 1 - state.loss_sum / state.information
-        spread += (0.02 + margin + 0.5 * model.misfit / model.motion) * max(abs(verdict.remaining), 0.5)
-        verdict.low, verdict.high = verdict.remaining - spread, verdict.remaining + spread
 
-    if verdict.health == Health.FAILED.value:
-        verdict.revised = verdict.high - verdict.low < 0.3 and not abs(verdict.remaining - state.reported) < 0.1
-        if verdict.revised:
-            state.reported = verdict.remaining
+@kernel(inline="always")
+def _follow_fault(step: float, watch: Record, margin: float) -> None:
+    """The step in trim that a fault brings would bias the estimate, so the filters start again after it."""
+    residual, verdict = watch.residual, watch.verdict
+    onset = watch.failed_for < ONSET_S
+    watch.failed_for += step
+    if onset:
+        watch.information = watch.loss_sum = 0.0
+        uncommanded = abs(residual.v[BAND]) - REVERSAL * abs(residual.z[BAND]) > LARGE_JUMP * watch.model.travel
+        if watch.jump_for and uncommanded and not verdict.abrupt:
+            verdict.abrupt = verdict.revised = True
+        if watch.failed_for >= ONSET_S:
+            residual.count = 0
+    elif residual.age > SETTLED_S - ONSET_S:
+        _estimate(step, watch, margin, True)
+        watch.reported = mark_revision(verdict, watch.reported)
+
+
+@kernel(inline="always")
+def _estimate(step: float, watch: Record, margin: float, keep_while_still: bool) -> None:
+    """A weighted regression of v on z: in the band, unless gusts are what moves the surface."""
+    residual, model = watch.residual, watch.model
+    index, weight = BAND, step / residual.doubt
+    if residual.usual[BAND] > 9 * residual.doubt or watch.quiet > 9 * residual.doubt:
+        index, weight = residual.whitest, 0.25 / _whitened_variance(residual)
+    z, v = residual.z[index], residual.v[index]
+    keep = 1 - (min(step, z * z * weight) if keep_while_still else step) / MEMORY_S
+    watch.information = keep * watch.information + weight * z * z
+    watch.loss_sum = keep * watch.loss_sum + weight * z * v
+    if watch.information > 16:
+        remaining = 1 - watch.loss_sum / watch.information
+        calibration_error = (0.02 + 0.5 * margin + 0.5 * model.misfit / model.motion) * max(abs(remaining), 0.4)
+        set_estimate(watch.verdict, remaining, 2 / math.sqrt(watch.information) + calibration_error)
     else:
-        if abs(state.z[_BAND]) > 3 * max(error, 0.02 * model.motion):
-            state.moved_at = frame.time
-        if frame.time - state.moved_at > ESTIMATE_S:
-            verdict.health = Health.NOT_EXERCISED.value
-            verdict.remaining = verdict.low = verdict.high = np.nan
-        elif verdict.low > 0.5 and state.band_score < SHORTFALL_LIMIT:
-            verdict.health = Health.HEALTHY.value
-        else:
-            verdict.health = Health.UNKNOWN.value
+        set_estimate(watch.verdict, np.nan, np.nan)

@@ -50,8 +50,10 @@ class Plan:
     duration_s: float = 200.0
     flaps_s: float = math.inf
     gusts_m_s: float = 0.0  # wind at 20 ft of the MIL-F-8785C model
-    manoeuvres: str = "steps"  # or "sines"
-    rate_hz: int = 20
+    gusts_s: float = 0.0  # when they begin
+    still_s: float = 0.0  # straight and level until then
+    manoeuvres: str = "steps"  # or "sines", or "turns" at constant height
+    rate_hz: int = 25  # divides 50
     noisy: bool = True
 
 
@@ -78,7 +80,6 @@ def _trimmed(plan, folder):
     fdm.do_trim(1)
     if plan.gusts_m_s:
         fdm["simulation/randomseed"] = fdm["atmosphere/randomseed"] = plan.seed
-        fdm["atmosphere/turb-type"] = 4
         fdm["atmosphere/turbulence/milspec/windspeed_at_20ft_AGL-fps"] = plan.gusts_m_s / FOOT
         fdm["atmosphere/turbulence/milspec/severity"] = 3
     return fdm
@@ -97,6 +98,7 @@ def _fly(fdm, plan):
     rng = np.random.default_rng(plan.seed)
     time = np.arange(0, plan.duration_s, 2 * STEP_S)
     banks, pitches = _demand(rng, time, plan.manoeuvres, 22), _demand(rng, time, plan.manoeuvres, 2.5)
+    banks, pitches = banks * (time >= plan.still_s), pitches * (time >= plan.still_s) * (plan.manoeuvres != "turns")
     trim = {name: fdm[f"fcs/{name}-cmd-norm"] for name in ("aileron", "elevator", "rudder", "throttle")}
     level, speed, height = fdm["attitude/theta-deg"], fdm["velocities/vt-fps"], fdm["position/h-sl-ft"]
     engines = range(fdm.get_propulsion().get_num_engines())
@@ -121,6 +123,7 @@ def _fly(fdm, plan):
             fdm[f"fcs/{name}-cmd-norm"] = value * left.get(name, 1)
         for engine in engines:
             fdm[f"fcs/throttle-cmd-norm[{engine}]"] = throttle * left.get("engine", 1)
+        fdm["atmosphere/turb-type"] = 4 if plan.gusts_m_s and now >= plan.gusts_s else 0
         fdm["fcs/flap-cmd-norm"] = 0.33 * (plan.flaps_s <= now < plan.flaps_s + 40)
         fdm.run()
         fdm.run()
