@@ -80,10 +80,11 @@ def thinned(time_s: Floats, step_s: float) -> Floats:
 class LogSource(Source):
     """Keeps each topic at its own rate and in its own type; only the block that is asked for is spread out."""
 
-    def __init__(self, info: RunInfo, time_s: Floats, streams: list[Stream]) -> None:
+    def __init__(self, info: RunInfo, time_s: Floats, streams: list[Stream], origin_s: float) -> None:
         self.info = info
         self._time_s = time_s
         self._streams = streams
+        self._origin_s = origin_s
         self._row = 0
         self._max_rows = max(1, MAX_BLOCK_VALUES // sum(channel.width or 1 for channel in info.channels))
 
@@ -95,7 +96,7 @@ class LogSource(Source):
 
     def rows(self, rows: slice) -> Block:
         time_s = self._time_s[rows]
-        columns = {TIME: time_s - self._time_s[0]}
+        columns = {TIME: time_s - self._origin_s}
         for stream in self._streams:
             if stream.time_s is self._time_s:
                 columns |= {column.channel.name: _floats(column.values[rows]) for column in stream.columns}

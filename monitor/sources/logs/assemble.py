@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from monitor.errors import InputError
-from monitor.signals import EPISODE, Channel, Floats, RunInfo
+from monitor.signals import EPISODE, PHASE, Channel, Floats, RunInfo
 from monitor.sources.logs.align import LogSource, Stream, split_by_rate, thinned, time_base
 from monitor.sources.logs.clock import Repairs, put_in_order, usual_step
 from monitor.sources.logs.limits import check_channel_count
@@ -38,10 +38,11 @@ def assemble(log: Log, path: Path, signals_only: bool = False) -> LogSource:
     if len(time_s) < 2:
         raise InputError(f"{path} has samples at only one time, so there is nothing to replay.")
     if not any(np.nan_to_num(column.values).any() for stream in streams for column in stream.columns):
-        remarks.append("Every value in the log is zero or missing.")
-    if time_s[0] < 0:
+        remarks.append("The log holds only zeros and gaps.")
+    origin_s = 0.0 if _starts_with_training(streams[0], time_s) else float(time_s[0])
+    if origin_s < 0:
         remarks.append(f"Time counts from the first sample, which the log puts at {time_s[0]:g} s.")
-    if signals_only:
+    if signals_only and not log.policies:
         kept = [(stream, [c for c in stream.columns if c.channel.name in MONITORED]) for stream in streams]
         streams = [replace(stream, columns=columns) for stream, columns in kept if columns]
         channels = [channel for channel in channels if channel.name in MONITORED]
@@ -51,10 +52,17 @@ def assemble(log: Log, path: Path, signals_only: bool = False) -> LogSource:
         path.resolve().name,
         (standard_channel("time"), *channels),
         float(f"{usual_step(time_s):.6g}"),
-        end_s=float(time_s[-1] - time_s[0]),
+        log.policies,
+        end_s=float(time_s[-1] - origin_s),
         remarks=tuple(remarks),
     )
-    return LogSource(info, time_s, streams)
+    return LogSource(info, time_s, streams, origin_s)
+
+
+def _starts_with_training(stream: Stream, time_s: Floats) -> bool:
+    """An exported flight keeps its own clock, on which training is before 0."""
+    phase = next((column.channel for column in stream.columns if column.channel.name == PHASE), None)
+    return time_s[0] < 0 and phase is not None and any(word.endswith("training") for word in phase.categories)
 
 
 def _streams(log: Log, repairs: Repairs, is_table: bool) -> list[Stream]:

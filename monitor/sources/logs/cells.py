@@ -3,11 +3,13 @@
 import array
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from monitor.arrow_columns import from_array
 from monitor.errors import InputError
 from monitor.signals import Channel, Floats
 from monitor.sources.logs.limits import MAX_WORDS
@@ -24,6 +26,8 @@ _CLOCK = (
     r"^(?:(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4})[T ,]+)?(?:(?P<hours>\d+):)?(?P<minutes>\d+):"
     r"(?P<seconds>\d\d(?:[.,]\d+)?) ?(?P<half>[AaPp][Mm])?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)?$"
 )
+_CELLS_FOR_MARK = 2000
+_DECIMAL = re.compile(r"(?![+-]?[1-9]\d{0,2}[.,]\d{3}$)(?:[^.]*(\.)|[^,]*(,))\d+([eE][+-]?\d+)?")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -39,15 +43,9 @@ def is_clock(cell: str) -> bool:
     return re.match(_CLOCK, cell.strip()) is not None
 
 
-def decimal_marks(cells: pa.Array) -> set[str]:
+def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some cell shows to be decimal. In 1,234 or 1.234 the mark could also group thousands."""
-
-    def shown(mark: str) -> bool:
-        once = pc.match_substring_regex(cells, rf"^[^{mark}]*[{mark}]\d+([eE][+-]?\d+)?$")
-        grouping = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
-        return bool(pc.any(pc.and_not(once, grouping)).as_py())
-
-    return {mark for mark in ".," if shown(mark)}
+    return {match[1] or match[2] for cell in cells if (match := _DECIMAL.fullmatch(cell))}
 
 
 class Cells(ABC):
@@ -113,7 +111,7 @@ class Numbers(Cells):
         return self._parse_untidy(pc.replace_substring(pc.utf8_trim_whitespace(cells), "−", "-"))
 
     def _parse_untidy(self, cells: pa.Array) -> Floats:
-        marks = decimal_marks(cells)
+        marks = decimal_marks(cells[:_CELLS_FOR_MARK].drop_null().to_pylist())
         if len(marks) == 1:
             self._mark = marks.pop()
         ambiguous = pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2},\d{3}$")
@@ -201,8 +199,8 @@ class Words(Cells):
             return np.empty(0)
         encoded = cells.dictionary_encode()
         words = [word.strip() for word in encoded.dictionary.to_pylist()]
-        codes = [self._words.setdefault(word, len(self._words)) if word else None for word in words]
-        return _to_floats(pa.array(codes, pa.float64()).take(encoded.indices))
+        codes = [self._words.setdefault(word, len(self._words)) if word else np.nan for word in words]
+        return _looked_up(codes, encoded.indices)
 
 
 def cells_for(name: str, sample: list[str], file_mark: str | None) -> Cells:
@@ -219,8 +217,12 @@ def _offsets(zones: pa.Array) -> Floats:
         int(f"{zone[0]}1") * (int(zone[1:3]) * 3600 + int(zone[-2:]) * 60) if zone[0] in "+-" else 0
         for zone in encoded.dictionary.to_pylist()
     ]
-    return np.nan_to_num(_to_floats(pa.array(seconds, pa.float64()).take(encoded.indices)))
+    return np.nan_to_num(_looked_up(seconds, encoded.indices))
+
+
+def _looked_up(table: Sequence[float], indices: pa.Array) -> Floats:
+    return np.array([*table, np.nan])[np.nan_to_num(_to_floats(indices), nan=-1).astype(int)]
 
 
 def _to_floats(cells: pa.Array) -> Floats:
-    return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    return from_array(cells.cast(pa.float64()), Channel(""))

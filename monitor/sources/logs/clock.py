@@ -13,6 +13,7 @@ Rows = NDArray[np.intp]
 
 _RUN = 10  # this many samples must follow a step back before it can be a restart
 _STRAY_S = 60.0
+_STRAY_END_S = 86_400.0  # the first or last row has one neighbour only, so it must be further off
 
 
 @dataclass
@@ -23,12 +24,12 @@ class Repairs:
     repeated: int = 0
     restarts: int = 0
 
-    def remarks(self) -> list[str]:
+    def remarks(self, row: str = "row") -> list[str]:
         sentences = (
-            (self.untimed, f"Dropped {counted(self.untimed, 'row')} without a valid time."),
-            (self.stray, f"Dropped {counted(self.stray, 'row')} with a time far outside the rest of the log."),
-            (self.reordered, f"Time goes back at {counted(self.reordered, 'row')}; the rows were sorted by time."),
-            (self.repeated, f"Merged {counted(self.repeated, 'row')} with a repeated time; the later values count."),
+            (self.untimed, f"Dropped {counted(self.untimed, row)} without a valid time."),
+            (self.stray, f"Dropped {counted(self.stray, row)} with a time far outside the rest of the log."),
+            (self.reordered, f"Time goes back at {counted(self.reordered, row)}; the {row}s were sorted by time."),
+            (self.repeated, f"Merged {counted(self.repeated, row)} with a repeated time; the later values count."),
             (self.restarts, f"The clock restarts {counted(self.restarts, 'time')}; each part is an episode."),
         )
         return [sentence for count, sentence in sentences if count]
@@ -64,7 +65,7 @@ def usual_step(time_s: Floats) -> float:
 
 def put_in_order(time_s: Floats, repairs: Repairs, may_restart: bool = False) -> Order:
     finite = np.isfinite(time_s)
-    if finite.all() and (time_s[1:] > time_s[:-1]).all():
+    if finite.all() and (time_s[1:] > time_s[:-1]).all() and not _stray_ends(time_s):
         return Order(time_s)
     rows = np.flatnonzero(finite)
     repairs.untimed += len(time_s) - len(rows)
@@ -73,7 +74,7 @@ def put_in_order(time_s: Floats, repairs: Repairs, may_restart: bool = False) ->
     rows = np.delete(rows, stray)
     time = time_s[rows]
     episode = None
-    if may_restart and (starts := _restarts(time)):
+    if may_restart and (starts := find_restarts(time)):
         repairs.restarts += len(starts)
         episode = np.searchsorted(starts, np.arange(len(time)), side="right").astype(float)
         carry_on(time, starts)
@@ -107,19 +108,30 @@ def _strays(time: Floats) -> Rows:
     far = max(_STRAY_S, 100 * usual_step(time))
     lone = np.pad((np.abs(own - before) > far) & (np.abs(own - after) > far) & (np.abs(after - before) < far), 1)
     rest = time[~lone]
-    return np.flatnonzero(lone & ((time < rest.min() - far) | (time > rest.max() + far)))
+    lone &= (time < rest.min() - far) | (time > rest.max() + far)
+    lone[_stray_ends(time)] = True
+    return np.flatnonzero(lone)
 
 
-def _restarts(time: Floats) -> list[int]:
+def _stray_ends(time: Floats) -> list[int]:
+    ends = ((0, 1), (-1, -2)) if len(time) >= _RUN else ()
+    span = abs(time[-2] - time[1]) if ends else 0.0
+    return [end for end, inner in ends if abs(time[end] - time[inner]) > max(_STRAY_END_S, 10 * span)]
+
+
+def find_restarts(time: Floats) -> list[int]:
     """Steps back after which the same stretch of time is filled again. Misplaced rows instead fill a hole."""
     backward = np.flatnonzero(time[1:] < time[:-1]) + 1
+    inner = backward[backward < len(time) - 1]
+    anew = inner[(time[inner] == time[0]) & (time[inner + 1] == time[1])].tolist() if len(inner) else []
     backward = backward[(backward >= _RUN) & (backward <= len(time) - _RUN)]
     lasting = backward[time[backward + _RUN // 2] < time[backward - _RUN // 2]]
-    bounds = [0, *lasting.tolist(), len(time)]
+    bounds = [0, *sorted({*anew, *lasting.tolist()}), len(time)]
+    certain = set(anew)
     return [
         start
         for earlier, start, end in zip(bounds, bounds[1:], bounds[2:], strict=False)
-        if _fills_again(time[earlier:start], time[start:end])
+        if start in certain or _fills_again(time[earlier:start], time[start:end])
     ]
 
 

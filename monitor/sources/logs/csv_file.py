@@ -81,7 +81,7 @@ class _Table:
         self._damaged = 0
         self._cut = False
         numbers = [cell.strip() for cells in layout.sample for cell in cells if is_number(cell)]
-        marks = decimal_marks(pa.array(numbers, pa.string()))
+        marks = decimal_marks(numbers)
         mark = marks.pop() if len(marks) == 1 else None
         names = _distinct(layout.names)
         self.cells: list[Cells] = [cells_for(*pair, mark) for pair in zip(names, layout.sample, strict=True)]
@@ -95,7 +95,7 @@ class _Table:
             table = self._parse(self._squared(piece), ",")
         for cells, column in zip(self.cells, table.columns, strict=True):
             if table.num_rows:
-                cells.add(column.combine_chunks())
+                cells.add(pa.concat_arrays(column.chunks))
         self.rows += table.num_rows
 
     def finish(self) -> tuple[list[Column], list[str]]:

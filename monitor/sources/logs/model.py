@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from monitor.signals import EPISODE, PHASE, TIME, Channel, Floats
+from monitor.contracts import Progress
+from monitor.signals import EPISODE, PHASE, TIME, Channel, Floats, Policy
 from monitor.standard_signals import STANDARD_NAMES
 
 FLIGHT_MODE = "flight_mode"
@@ -35,6 +36,7 @@ class Log:
     topics: list[Topic]
     remarks: list[str] = field(default_factory=list)
     start_s: float | None = None  # when logging began; older samples only give the first values
+    policies: tuple[Policy, ...] = ()  # Wingsight's own Parquet exports say what their vector columns are
 
     @property
     def is_table(self) -> bool:
@@ -43,6 +45,10 @@ class Log:
     @property
     def columns(self) -> dict[str, tuple[Topic, Column]]:
         return {column.channel.name: (topic, column) for topic in self.topics for column in topic.columns}
+
+
+def part_of(progress: Progress, start: float, share: float) -> Progress:
+    return lambda done: progress(start + share * done)
 
 
 def counted(count: int, noun: str) -> str:

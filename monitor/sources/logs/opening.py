@@ -11,7 +11,7 @@ from monitor.signals import Block
 from monitor.sources.logs.assemble import assemble
 from monitor.sources.logs.formats import ACMI, RECORDING, format_of
 from monitor.sources.logs.mapping import Mapping, known_signals, load_map, previews, resolved, standardise
-from monitor.sources.logs.model import MONITORED, Log, listed
+from monitor.sources.logs.model import MONITORED, Log, listed, part_of
 from monitor.sources.logs.options import LogOptions, MappingNeeded
 from monitor.sources.logs.suggest import suggest
 
@@ -24,11 +24,11 @@ _BASELINE_ROWS = 1 << 16
 def open_source(path: Path, options: LogOptions, progress: Progress) -> Source:
     mapping = load_map(options.map_file) if options.map_file else {}
     share = 1 / (1 + len(options.baselines))
-    source = _open(path, options, mapping, _within(progress, 0, share))
+    source = _open(path, options, mapping, part_of(progress, 0, share))
     if options.baselines:
         if source.info.kind in ("engagement", "combat", "watch"):
             raise InputError(f"{path} is not the flight of one aircraft, so --baseline does not apply.")
-        source.aids = (*source.aids, load_baseline(options.baselines, mapping, _within(progress, share, 1 - share)))
+        source.aids = (*source.aids, load_baseline(options.baselines, mapping, part_of(progress, share, 1 - share)))
     if options.policy_file:
         from monitor.policies.attach import attach_policy
 
@@ -43,7 +43,7 @@ def load_baseline(paths: Sequence[Path], mapping: Mapping, progress: Progress = 
 
     flights = []
     for number, path in enumerate(paths):
-        part = _within(progress, number / len(paths), 1 / len(paths))
+        part = part_of(progress, number / len(paths), 1 / len(paths))
         source = _open(path, LogOptions(signals_only=True), mapping, part, lenient=True)
         blocks = []
         while (block := source.read(_BASELINE_ROWS)) is not None:
@@ -103,7 +103,3 @@ def _check_mapped(log: Log, path: Path, mapping: Mapping, ask: bool) -> None:
         if ask:
             raise MappingNeeded(remark, path, columns, known)
         log.remarks.append(remark)
-
-
-def _within(progress: Progress, start: float, share: float) -> Progress:
-    return lambda done: progress(start + share * done)

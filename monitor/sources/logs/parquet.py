@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +10,7 @@ import pyarrow.parquet as pq
 
 from monitor.contracts import Progress
 from monitor.errors import InputError
-from monitor.signals import Channel
+from monitor.signals import Channel, Policy, RunInfo
 from monitor.sources.logs.cells import CLOCK_UNIT, cells_for
 from monitor.sources.logs.limits import check_channel_count, check_value_count
 from monitor.sources.logs.model import Column, Log, Topic, listed
@@ -42,7 +43,34 @@ def read(path: Path, progress: Progress) -> Log:
         raise (error if str(error).startswith(str(path)) else InputError(f"{path}: {error}.")) from None
     if left_out:
         remarks.append(f"These columns hold no numbers and are left out: {listed(left_out)}.")
-    return Log([Topic(None, with_vectors(columns))], remarks)
+    return _as_exported(Log([Topic(None, with_vectors(columns))], remarks), (schema.metadata or {}).get(b"run"))
+
+
+def _as_exported(log: Log, description: bytes | None) -> Log:
+    """Give an export its labels and policies back, unless another program has changed the columns that they need."""
+    try:
+        info = msgspec.json.decode(description or b"", type=RunInfo)
+    except (msgspec.DecodeError, RecursionError):
+        return log
+    columns = log.topics[0].columns
+    for index, column in enumerate(columns):
+        exported = info.channel(column.channel.name)
+        if (
+            exported
+            and exported.width == column.channel.width
+            and not (exported.categories or column.channel.categories)
+        ):
+            columns[index] = Column(exported, column.values)
+    widths = {column.channel.name: column.channel.width for column in columns}
+    log.policies = tuple(policy for policy in info.policies if _has_columns(policy, widths))
+    return log
+
+
+def _has_columns(policy: Policy, widths: dict[str, int]) -> bool:
+    needed = {policy.column("input"): len(policy.features), policy.column("output"): len(policy.outputs)}
+    if not policy.fixed_weights:
+        needed[policy.column("weights")] = sum(layer.size for layer in policy.layers)
+    return all(widths.get(name) == width for name, width in needed.items())
 
 
 def _column(name: str, values: pa.Array, remarks: list[str]) -> Column | None:

@@ -4,6 +4,7 @@ import difflib
 import re
 from typing import NamedTuple
 
+from monitor.signals import HIDDEN_PREFIXES
 from monitor.sources.logs.names import parse_unit, split_unit, units_for
 from monitor.sources.logs.options import ColumnPreview
 from monitor.standard_signals import QUANTITIES
@@ -56,6 +57,8 @@ def suggest(columns: list[ColumnPreview], known: dict[str, str]) -> dict[str, Su
     best: dict[str, tuple[int, Suggestion]] = {}
     for column in columns:
         quantity, spare_words = _match(column.name)
+        if column.name.startswith(HIDDEN_PREFIXES):
+            continue
         if quantity is None or quantity in known or column.name in known.values():
             continue
         unit = parse_unit(column.unit) or split_unit(column.name)[1]

@@ -1,0 +1,172 @@
+"""MAVLink telemetry as a ground station saves it (.tlog): each packet follows the time at which it arrived."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pymavlink import mavutil
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from monitor.contracts import Progress
+from monitor.errors import InputError
+from monitor.kernels import kernel
+from monitor.sources.logs.ardupilot import Parameters, Servos, in_hover_mode, parameters_of
+from monitor.sources.logs.messages import Message, Picker
+from monitor.sources.logs.model import Log, Values, counted
+from monitor.sources.logs.records import Bytes, by_kind, damage_remarks, dtype_of, fields_of, gather, load_padded
+
+_STAMP = 8  # bytes of big-endian microseconds
+_V1, _V2 = 0xFE, 0xFD
+_PACKET = np.dtype([("stamp", "i8"), ("payload", "i8"), ("length", "u1"), ("sender", "u2"), ("id", "u2")])
+_BOOKKEEPING = ("PARAM_", "MISSION_ITEM", "MISSION_REQUEST", "FILE_", "LOG_", "STATUSTEXT", "TIMESYNC")
+_VTOL_TYPES = range(19, 26)  # of MAV_TYPE
+
+
+def read(path: Path, progress: Progress) -> Log:
+    content, size = load_padded(path)
+    seeds = np.full(1 << 16, -1, np.int16)
+    for id_, kind in mavlink.mavlink_map.items():
+        seeds[id_] = kind.crc_extra
+    packets = np.empty(size // (_STAMP + 8) + 1, _PACKET)
+    count, skipped, cut = _index(content, size, seeds, packets)
+    if not count:
+        raise InputError(f"{path} is not a telemetry log: it holds no MAVLink packet with a time stamp.")
+    packets = packets[:count]
+    own = packets["sender"] == _autopilot(content, packets)
+    remarks = damage_remarks(skipped, cut)
+    if others := count - np.count_nonzero(own):
+        remarks.append(f"Left out {counted(int(others), 'packet')} from ground stations and other senders.")
+    messages = list(_messages(content, packets[own], progress))
+    values = next((message.fields for message in messages if message.name == "PARAM_VALUE"), {})
+    parameters = parameters_of(values, "param_id", "param_value")
+    picker = Picker(path, [message for message in messages if not message.name.startswith(_BOOKKEEPING)], remarks)
+    outputs = picker.find("SERVO_OUTPUT_RAW", instance=0)
+    servos = Servos(outputs, "servo{}_raw".format, parameters) if outputs else None
+    _pick_signals(picker, servos)
+    _pick_status(picker, servos, parameters)
+    return picker.log
+
+
+@kernel()
+def _index(content: Bytes, size: int, seeds: NDArray[np.int16], packets: Values) -> tuple[int, int, bool]:
+    """Fills `packets` with those whose checksum is right. Returns their number, the bytes skipped, and a cut."""
+    count = at = skipped = pending = 0
+    cut = False
+    while at + _STAMP < size:
+        start = at + _STAMP
+        if content[start] == _V1 or content[start] == _V2:
+            length = np.int64(content[start + 1])
+            if content[start] == _V1:
+                payload, sender, id_, signature = start + 6, start + 3, np.int64(content[start + 5]), 0
+            else:
+                id_ = _little_endian(content, start + 7, 3)
+                payload, sender, signature = start + 10, start + 5, 13 * np.int64(content[start + 2] & 1)
+            end = payload + length + 2 + signature
+            cut |= end > size and not pending
+            known = id_ < len(seeds) and seeds[id_] >= 0
+            checksum = _little_endian(content, payload + length, 2)
+            if end <= size and known and _checksum(content, start + 1, payload + length, seeds[id_]) == checksum:
+                packet = packets[count]
+                packet["stamp"], packet["payload"], packet["length"] = at, payload, length
+                packet["sender"], packet["id"] = _little_endian(content, sender, 2), id_
+                count, at, skipped, pending, cut = count + 1, end, skipped + pending, 0, False
+                continue
+            if end <= size and not known and not pending:  # of another dialect, which is no damage
+                at = end
+                continue
+        pending += 1
+        at += 1
+    return count, skipped + (0 if cut else pending), cut or (at < size and not pending)
+
+
+@kernel()
+def _little_endian(content: Bytes, start: int, length: int) -> int:
+    value = 0
+    for place in range(length):
+        value |= np.int64(content[start + place]) << (8 * place)
+    return value
+
+
+@kernel()
+def _checksum(content: Bytes, start: int, stop: int, seed: int) -> int:
+    """CRC-16/MCRF4XX over the packet, then over one byte that depends on the message's layout."""
+    crc = 0xFFFF
+    for at in range(start, stop + 1):
+        mixed = (np.int64(content[at]) if at < stop else np.int64(seed)) ^ (crc & 0xFF)
+        mixed = (mixed ^ (mixed << 4)) & 0xFF
+        crc = (crc >> 8) ^ (mixed << 8) ^ (mixed << 3) ^ (mixed >> 4)
+    return crc
+
+
+def _decode(content: Bytes, packets: Values, id_: int) -> Values:
+    kind = mavlink.mavlink_map[id_]
+    dtype = dtype_of(kind.unpacker.format, kind.ordered_fieldnames)
+    return gather(content, packets["payload"], dtype, packets["length"])  # MAVLink 2 leaves out trailing zeros
+
+
+def _autopilot(content: Bytes, packets: Values) -> int:
+    """The sender with most packets among those whose heartbeat is an autopilot's, or failing that among all."""
+    beats = packets[packets["id"] == mavlink.MAVLINK_MSG_ID_HEARTBEAT]
+    kinds = _decode(content, beats, mavlink.MAVLINK_MSG_ID_HEARTBEAT)["autopilot"]
+    counts = np.bincount(packets["sender"])
+    senders = np.unique(beats["sender"][kinds != mavlink.MAV_AUTOPILOT_INVALID])
+    return int(senders[counts[senders].argmax()] if len(senders) else counts.argmax())
+
+
+def _messages(content: Bytes, packets: Values, progress: Progress) -> Iterator[Message]:
+    kinds = by_kind(packets["id"])
+    for number, (id_, rows) in enumerate(kinds.items()):
+        kind, chosen = mavlink.mavlink_map[id_], packets[rows]
+        time_s = gather(content, chosen["stamp"], np.dtype(">u8")) / 1e6
+        message = Message(kind.msgname, 0, time_s, fields_of(_decode(content, chosen, id_)), kind.fieldunits_by_name)
+        yield from message.by_instance("port" if kind.msgname == "SERVO_OUTPUT_RAW" else kind.instance_field)
+        progress(number / len(kinds))
+
+
+def _pick_signals(picker: Picker, servos: Servos | None) -> None:
+    pick = picker.pick
+    pick("p q r", "rad_s", "ATTITUDE", "rollspeed pitchspeed yawspeed")
+    pick("phi theta psi", "rad", "ATTITUDE", "roll pitch yaw")
+    pick("phi_ref theta_ref", "deg", "NAV_CONTROLLER_OUTPUT", "nav_roll nav_pitch")
+    pick("ax ay az", "m_s2", "HIGHRES_IMU", "xacc yacc zacc")
+    pick("ax ay az", "mg", "SCALED_IMU", "xacc yacc zacc")
+    beat = picker.find("HEARTBEAT")
+    if beat and beat.fields["autopilot"][0] == mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA:  # others send raw counts here
+        pick("ax ay az", "mg", "RAW_IMU", "xacc yacc zacc")
+    pick("airspeed groundspeed", "m_s", "VFR_HUD", "airspeed groundspeed")
+    pick("altitude", "m", "VFR_HUD", "alt")
+    pick("throttle", "percent", "VFR_HUD", "throttle")
+    pick("north east", "m", "LOCAL_POSITION_NED", "x y")
+    if servos:
+        servos.pick_commands(picker)
+        if "aileron" not in picker.picked:
+            picker.log.remarks.append("No parameters say which servo is which; a map can take them as the commands.")
+
+
+def _pick_status(picker: Picker, servos: Servos | None, parameters: Parameters) -> None:
+    if state := picker.find("EXTENDED_SYS_STATE"):
+        landed, vtol = state.fields["landed_state"], state.fields["vtol_state"]
+        on_ground = np.where(landed == 0, np.nan, landed == mavlink.MAV_LANDED_STATE_ON_GROUND)
+        picker.add("on_ground", "norm", state, on_ground, latched=True)
+        wing_borne = np.where(vtol == 0, np.nan, vtol == mavlink.MAV_VTOL_STATE_FW)
+        picker.add("wing_borne", "norm", state, wing_borne, latched=True)
+    if not (beat := picker.find("HEARTBEAT")):
+        return
+    vehicle, modes = int(beat.fields["type"][0]), beat.fields["custom_mode"]
+    if beat.fields["autopilot"][0] == mavlink.MAV_AUTOPILOT_PX4:
+        pairs = set(zip(beat.fields["base_mode"].tolist(), modes.tolist(), strict=True))
+        names = {mode: mavutil.interpret_px4_mode(base, mode) for base, mode in sorted(pairs)}
+        names = {mode: name for mode, name in names.items() if list(names.values()).count(name) == 1}
+    else:
+        names = mavutil.mode_mapping_bynumber(vehicle) or {}
+        # ArduPilot reports "standby" until it takes itself to be flying.
+        standby = beat.fields["system_status"] == mavlink.MAV_STATE_STANDBY
+        picker.add("on_ground", "norm", beat, standby * 1.0, latched=True)
+    picker.add_mode(beat, modes, names)
+    has_wings = vehicle == mavlink.MAV_TYPE_FIXED_WING or vehicle in _VTOL_TYPES
+    hovering = in_hover_mode(modes, names) | (not has_wings) | bool(parameters.get("Q_TAILSIT_ENABLE"))
+    if servos and (lifting := servos.lifting()) is not None:
+        hovering = lifting | (beat.latest(hovering, servos.message.time_s, before=1) > 0)
+        beat = servos.message
+    picker.add("wing_borne", "norm", beat, 1.0 - hovering, latched=True)
