@@ -19,7 +19,9 @@ _PIECE_CHARACTERS = 1 << 20
 _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 _IDENTITY = re.compile(r",(?:Type|Name|Pilot|Color)=")
 # Simulators often leave out Type, and then only its name tells a weapon from an aircraft.
-_WEAPON = re.compile(r"AIM|AGM|GBU|CHF|FLR|R-?\d\d|PL-?\d|.*(missile|bullet|bomb|flare|chaff|decoy|explosion)", re.IGNORECASE)
+_WEAPON = re.compile(
+    r"AIM|AGM|GBU|CHF|FLR|R-?\d\d|PL-?\d|.*(missile|bullet|bomb|flare|chaff|decoy|explosion)", re.IGNORECASE
+)
 
 
 @dataclass

@@ -29,7 +29,7 @@ def assemble(log: Log, path: Path, signals_only: bool = False) -> LogSource:
     streams = _streams(log, repairs, is_table)
     if not streams:
         raise InputError(f"{path} has no samples with a valid time.")
-    remarks = log.remarks + repairs.remarks()
+    remarks = log.remarks + repairs.remarks("row" if is_table else "message")
     channels = [column.channel for stream in streams for column in stream.columns]
     check_channel_count(path, len(channels))
     if twice := [name for name, count in Counter(channel.name for channel in channels).items() if count > 1]:

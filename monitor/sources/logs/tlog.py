@@ -12,6 +12,7 @@ from monitor.contracts import Progress
 from monitor.errors import InputError
 from monitor.kernels import kernel
 from monitor.sources.logs.ardupilot import Parameters, Servos, in_hover_mode, parameters_of
+from monitor.sources.logs.boot_clock import measured_times
 from monitor.sources.logs.messages import Message, Picker
 from monitor.sources.logs.model import Log, Values, counted
 from monitor.sources.logs.records import Bytes, by_kind, damage_remarks, dtype_of, fields_of, gather, load_padded
@@ -116,12 +117,18 @@ def _autopilot(content: Bytes, packets: Values) -> int:
 
 def _messages(content: Bytes, packets: Values, progress: Progress) -> Iterator[Message]:
     kinds = by_kind(packets["id"])
-    for number, (id_, rows) in enumerate(kinds.items()):
-        kind, chosen = mavlink.mavlink_map[id_], packets[rows]
-        time_s = gather(content, chosen["stamp"], np.dtype(">u8")) / 1e6
-        message = Message(kind.msgname, 0, time_s, fields_of(_decode(content, chosen, id_)), kind.fieldunits_by_name)
+    fields = {}
+    boot_s, other_s = np.full((2, len(packets)), np.nan)
+    for id_, rows in kinds.items():
+        fields[id_] = fields_of(_decode(content, packets[rows], id_))
+        boot_s[rows] = fields[id_].get("time_boot_ms", np.nan) / 1e3
+        other_s[rows] = fields[id_].get("time_usec", np.nan) / 1e6
+        progress(len(fields) / len(kinds))
+    time_s = measured_times(gather(content, packets["stamp"], np.dtype(">u8")) / 1e6, boot_s, other_s)
+    for id_, rows in kinds.items():
+        kind = mavlink.mavlink_map[id_]
+        message = Message(kind.msgname, 0, time_s[rows], fields[id_], kind.fieldunits_by_name)
         yield from message.by_instance("port" if kind.msgname == "SERVO_OUTPUT_RAW" else kind.instance_field)
-        progress(number / len(kinds))
 
 
 def _pick_signals(picker: Picker, servos: Servos | None) -> None:
