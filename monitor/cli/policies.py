@@ -118,15 +118,16 @@ def listen(
     from monitor.contracts import Progress, Source
     from monitor.jobs import LiveJob
     from monitor.sources.logs.mapping import load_map
+    from monitor.sources.logs.opening import load_baseline
     from monitor.sources.udp.source import UdpSource
 
     mapping = load_map(map_file) if map_file else {}
-    if "time" in mapping and not baselines:
-        raise InputError(f"{map_file} maps the time. Over UDP it is timestamp, time_s, time_ms or time_us.")
 
     def open_source(progress: Progress) -> Source:
         limits = [math.inf if limit is None else limit for limit in (duration_s, idle_s)]
+        aids = (load_baseline(baselines, mapping, progress),) if baselines else ()
         link = UdpSource(host, port, mapping, *limits)
+        link.aids = aids
         source: Source = link
         if policy:
             from monitor.policies.attach import attach_policy

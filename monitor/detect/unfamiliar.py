@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Coverage, Evidence, Finding, Intervals, Output, Setup, Stage
 from monitor.detect.familiarity import Familiarity
@@ -10,8 +11,10 @@ from monitor.detect.persistence import Persistence
 from monitor.signals import Block, Channel, Flags, Floats, Policy
 
 MIN_EPISODES = 4
-MARGIN = 1.25  # over the farthest that any held-out episode strayed
+WINDOW, PERSISTS = 8, 6  # a state must be far for this many of the last steps
+MARGIN = 1.1  # over the farthest that any held-out episode stayed for as long
 NOVELTY = "novelty"
+_SMALLEST_LIMIT = 1e-3  # episodes that repeat each other exactly would give none at all
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,15 @@ class UnfamiliarStates(Stage):
         self._policy = policy
         episodes = reference.observations
         self._familiarity = Familiarity.fit(np.concatenate(episodes[::2]), np.concatenate(episodes[1::2]), quantile=1.0)
+        self._limit = MARGIN * max(_sustained_peak(self._familiarity.novelty(each)) for each in episodes[1::2])
         everything = np.concatenate(episodes)
         self._low, self._high, self._episodes = everything.min(axis=0), everything.max(axis=0), len(episodes)
-        self._persistence = Persistence(window=8, on=6, off=1)
+        self._persistence = Persistence(WINDOW, on=PERSISTS, off=1)
         self._judged = Intervals()
 
     def process(self, block: Block, restarts: Flags) -> Output:
         observations = block[self._policy.column("input")]
-        novelty = self._familiarity.novelty(observations) / MARGIN
+        novelty = self._familiarity.novelty(observations) / self._limit
         known = np.isfinite(novelty)
         unfamiliar = self._persistence.update(novelty > 1, restarts)
         self._judged.add(block.time, known, restarts)
@@ -75,3 +79,9 @@ class UnfamiliarStates(Stage):
             },
             (NOVELTY, self._policy.column("input")),
         )
+
+
+def _sustained_peak(novelty: Floats) -> float:
+    """The highest level that would have raised the advisory in this episode."""
+    levels = np.sort(sliding_window_view(novelty, WINDOW))[:, -PERSISTS] if len(novelty) >= WINDOW else novelty
+    return max(float(levels.max()), _SMALLEST_LIMIT)

@@ -7,7 +7,6 @@ import numpy as np
 from monitor.contracts import ABNORMAL, Output, Setup, Stage
 from monitor.explain.background import RollingBackground
 from monitor.explain.live import explanation_channels, mismatch_finding
-from monitor.explain.live_slopes import LiveSlopes
 from monitor.policies.explainers import Explainer, FixedExplainers
 from monitor.signals import Block, Channel, Flags, Policy
 
@@ -24,14 +23,14 @@ def build(setup: Setup) -> list[Stage]:
 
 
 class FixedPolicyStage(Stage):
-    """Adds NAME.shap, NAME.base and NAME.slopes, and NAME.output where the source has none."""
+    """Adds NAME.shap and NAME.base, and NAME.output where the source has none."""
 
     def __init__(self, policy: Policy, explainer: Explainer, logged: bool) -> None:
         self._policy, self._explainer, self._logged = policy, explainer, logged
         self._shape = (len(policy.outputs), len(policy.features))
-        self._background, self._slopes = RollingBackground(len(policy.features)), LiveSlopes(*self._shape)
+        self._background = RollingBackground(len(policy.features))
         self._magnitudes, self._explained = np.zeros(self._shape), 0
-        self.channels = explanation_channels(policy)
+        self.channels = explanation_channels(policy)[:2]  # no live slopes: such a network is seldom near a line
         if not logged:
             names = tuple(output.name for output in policy.outputs)
             self.channels += (Channel(policy.column("output"), "", "Output, recomputed", len(names), names),)
@@ -57,8 +56,7 @@ class FixedPolicyStage(Stage):
                     values[row], base[row] = found
                     self._magnitudes += np.abs(found[0])
                     self._explained += 1
-        slopes = self._slopes.advance(inputs, pool, windows, values, restarts)
-        columns = (values.reshape(samples, -1), base, slopes.reshape(samples, -1), outputs)
+        columns = (values.reshape(samples, -1), base, outputs)
         return Output({channel.name: column for channel, column in zip(self.channels, columns, strict=False)}, findings)
 
     def metrics(self) -> dict[str, Any]:

@@ -56,7 +56,7 @@ class WideNetwork:
             self._fold_at(sample)
 
     def mixed_outputs(self, background: Floats, players: NDArray[np.intp]) -> Singles:
-        """(outputs, mixes): each coalition of `players` with each row in turn. Other features keep the sample's value."""
+        """(outputs, mixes): each coalition of `players` with each row in turn. Other features stay the sample's."""
         mixes = len(background) << len(players)
         results = np.empty((self._dense.outputs, -(-mixes // SINGLE_LANES) * SINGLE_LANES), np.float32)
         by_feature = np.ascontiguousarray(background.T, np.float32)

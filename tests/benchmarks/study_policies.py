@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from monitor.explain.background import RollingBackground
 from monitor.pipeline import Pipeline
 from monitor.signals import EPISODE
 from tests.benchmarks.measure import report
@@ -39,12 +40,14 @@ def drivers(name, episodes=10):
     samples, (policy,) = all_samples(history), history.info.policies
     touched = samples["observation"][:, 6:].any(axis=1)
     flying = np.concatenate([~np.maximum.accumulate(touched[samples[EPISODE] == each]) for each in range(episodes)])
-    shape = (-1, len(policy.outputs), len(policy.features))
-    magnitudes = np.abs(samples["shap"][flying].reshape(shape)).mean(axis=0)
-    slopes = samples["slopes"][flying].reshape(shape)
+    values = samples["shap"][flying].reshape(-1, len(policy.outputs), len(policy.features))
+    magnitudes = np.abs(values).mean(axis=0)
+    states, restarts = samples["observation"], np.diff(samples[EPISODE], prepend=-1) != 0
+    pool, windows = RollingBackground(len(policy.features)).advance(states, restarts)
+    changes = (states - [pool[start:stop].mean(axis=0) for start, stop in windows])[flying]
     for index, output in enumerate(policy.outputs):
         for feature in np.argsort(-magnitudes[index])[:3]:
-            sign = "raises" if np.nanmedian(slopes[:, index, feature]) > 0 else "lowers"
+            sign = "raises" if values[:, index, feature] @ changes[:, feature] > 0 else "lowers"
             report(
                 f"  {output.name}: more {policy.features[feature].name} {sign} it; mean |SHAP|",
                 magnitudes[index, feature],

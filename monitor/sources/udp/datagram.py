@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from monitor.signals import PHASE
-from monitor.sources.logs.mapping import FLIGHT_MODE
+from monitor.sources.logs.model import FLIGHT_MODE
 
 Value: TypeAlias = float | list[float] | str | None
 
@@ -14,7 +14,7 @@ MAX_DEPTH = 8
 MAX_NAME_LENGTH = 200
 MAX_STAMP = 1e16
 SEQUENCE = "seq"
-ARRIVAL = "arrival"
+ARRIVAL = ""
 CLOCKS = {"timestamp": 1.0, "time_s": 1.0, "time_ms": 1e-3, "time_us": 1e-6}  # the first that a datagram has counts
 
 _WORDS = (PHASE, FLIGHT_MODE)  # all other text is ignored
@@ -31,7 +31,7 @@ class Datagram:
     values: dict[str, Value]
 
 
-def parse(payload: bytes, arrival_s: float) -> Datagram | None:
+def parse(payload: bytes, arrival_s: float, clocks: dict[str, float] = CLOCKS) -> Datagram | None:
     """None if it is malformed."""
     values: dict[str, Value] = {}
     try:
@@ -46,15 +46,15 @@ def parse(payload: bytes, arrival_s: float) -> Datagram | None:
                 _flatten(key, value, values, depth=1)
     except (ValueError, RecursionError):
         return None
-    clock = next((key for key in CLOCKS if key in message), ARRIVAL)
-    stamp = arrival_s if clock == ARRIVAL else message[clock]
-    for key in CLOCKS:
+    clock = next((key for key in clocks if key in values or key in message), ARRIVAL)
+    stamp = arrival_s if clock == ARRIVAL else values.get(clock)
+    for key in clocks:
         values.pop(key, None)
     sequence = values.pop(SEQUENCE, None)
     if not values or type(stamp) is not float or not abs(stamp) < MAX_STAMP:
         return None
     number = sequence if isinstance(sequence, float) and abs(sequence) < MAX_STAMP else None
-    return Datagram(clock, stamp * CLOCKS.get(clock, 1.0), arrival_s, number, hash(payload), values)
+    return Datagram(clock, stamp * clocks.get(clock, 1.0), arrival_s, number, hash(payload), values)
 
 
 def is_usable_name(name: str) -> bool:

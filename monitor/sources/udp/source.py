@@ -11,8 +11,9 @@ from monitor.contracts import Source
 from monitor.errors import InputError
 from monitor.signals import Block, RunInfo
 from monitor.sources.logs.mapping import Mapping
+from monitor.sources.logs.names import LOG_UNITS
 from monitor.sources.udp import DEFAULT_HOST, DEFAULT_PORT
-from monitor.sources.udp.datagram import ARRIVAL, parse
+from monitor.sources.udp.datagram import ARRIVAL, CLOCKS, parse
 from monitor.sources.udp.layout import Layout
 from monitor.sources.udp.relay import Relay
 from monitor.sources.udp.timeline import FIRST_TIMES, Timeline
@@ -39,6 +40,9 @@ class UdpSource(Source):
             raise InputError(f"Cannot listen on {host}, port {port}: {error}.") from error
         self.port = self._relay.port
         self._timeline, self._layout = Timeline(), Layout(mapping or {})
+        self._clocks = CLOCKS
+        if mapping and (entry := mapping.get("time")):
+            self._clocks = {entry.column: 1.0, **CLOCKS} | {entry.column: entry.scale * LOG_UNITS[entry.unit].factor}
         self._ends_s, self._idle_s = time.monotonic() + duration_s, idle_s
         self._heard_s = math.inf
         self._datagrams = 0
@@ -87,7 +91,7 @@ class UdpSource(Source):
         for arrival_s, payload in batch:
             if arrival_s <= self._ends_s:
                 self._datagrams += 1
-                datagram = parse(payload, arrival_s)
+                datagram = parse(payload, arrival_s, self._clocks)
                 self._timeline.add(datagram)
                 if datagram:
                     self._heard_s = arrival_s
@@ -101,9 +105,7 @@ class UdpSource(Source):
         if timeline.clock == ARRIVAL:
             remarks.append("The datagrams have no `timestamp`, so time is that of their arrival, with its jitter.")
         elif timeline.clock == "timestamp" and timeline.period_s > 1:
-            remarks.append(
-                "`timestamp` is read as seconds, and steps by more than one. Use time_ms or time_us instead?"
-            )
+            remarks.append("`timestamp` is read as seconds. For another unit, send time_ms or time_us.")
         if not timeline.knows_losses:
             remarks.append("Lost datagrams cannot be counted without a `seq` number or times at a fixed rate.")
         if self._layout.ignored:

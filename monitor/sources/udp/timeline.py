@@ -37,7 +37,7 @@ class Timeline:
         self.rows: deque[Row] = deque()  # complete, and for the caller to take
         self.counts: dict[str, float] = dict.fromkeys(MISHAPS, 0)
         self.period_s = DEFAULT_PERIOD_S
-        self.clock = ""
+        self.clock = ARRIVAL
         self.knows_losses = False
         self._first: list[Datagram] = []
         self._last: Datagram | None = None  # the newest that was used

@@ -15,7 +15,9 @@ TRAINING = "Training"
 def panels(info: RunInfo) -> list[PanelSpec]:
     if info.kind == "listen":
         return [PanelSpec("Link", LinkPanel, place="left", weight=0.4, help="Datagrams that went wrong, so far.")]
-    specs = [PanelSpec("Environment", EnvironmentPanel, place="left", weight=2, help="The environment at the cursor.")]
+    specs = [
+        PanelSpec("Environment", EnvironmentPanel, place="left", weight=1.3, help="The environment at the cursor.")
+    ]
     if info.channel("novelty"):
         text = "How far the state is from those of the reference episodes. Above 1 it is unfamiliar."
         specs.append(PanelSpec("Familiarity", _novelty_plot, place="left", help=text))

@@ -56,7 +56,7 @@ class DominancePanel(Panel):
             training, training_label = np.arange(1.0, len(steps) + 1), "Checkpoint (in order of training)"
         else:
             training, training_label = np.array(steps, dtype=float), "Training (steps)"
-        return_label = "Mean return (reward)"
+        return_label = "Mean return"
         x, order = (returns, np.argsort(returns)) if by_return else (training, np.arange(len(training)))
 
         shown = np.sort(np.argsort(-values.max(axis=0))[:MAX_LINES])
@@ -71,8 +71,18 @@ class DominancePanel(Panel):
 
         first, last = (study.features[row.argmax()] if row.any() else "nothing" for row in values[[0, -1]])
         hidden = f" The {MAX_LINES} largest features are drawn." if len(shown) < len(study.features) else ""
-        self.sentence.setText(f"At first {first} dominates, and at last {last}.{hidden} SHAP values: {study.method}.")
+        self.sentence.setText(f"Dominant at first: {first}. At last: {last}.{hidden} SHAP values: {study.method}.")
 
 
 def _line(plot: pg.PlotWidget, x: np.ndarray, y: np.ndarray, colour: str, name: str | None = None) -> None:
-    plot.plot(x, y, pen=pg.mkPen(colour), symbol="o", symbolSize=6, symbolPen=None, symbolBrush=colour, name=name)
+    plot.plot(
+        x,
+        y,
+        pen=pg.mkPen(colour),
+        symbol="o",
+        symbolSize=6,
+        symbolPen=None,
+        symbolBrush=colour,
+        name=name,
+        antialias=True,
+    )

@@ -44,9 +44,9 @@ class EnvironmentPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.canvas, self.status, self.action = PictureCanvas(), ElidedLabel(), ElidedLabel()
-        self.method = ElidedLabel(f"SHAP values: {session.info.policies[0].method}", muted=True)
-        self.setLayout(box("column", self.canvas, self.status, self.action, self.method, margin=6, spacing=3))
-        self.layout().setStretchFactor(self.canvas, 1)  # type: ignore[union-attr]
+        layout = box("column", self.canvas, self.status, self.action, margin=6, spacing=3)
+        layout.setStretchFactor(self.canvas, 1)
+        self.setLayout(layout)
         self._pictures = Pictures(session.history, trusted=session.runner is not None)
         self._background = Background(self)
         self._asked: tuple[int, int] | None = None

@@ -47,8 +47,8 @@ def test_results_do_not_depend_on_the_block_size(policy):
 
 
 def test_an_unfamiliar_state_is_an_advisory_that_names_the_feature(policy):
-    usual = run_source(watch(policy[0], episodes=10, reference_episodes=40), explain=False).summary()
-    assert (usual.alerts, usual.verdict) == ([], "healthy")
+    usual = run_source(watch(policy[0], episodes=50, reference_episodes=60), explain=False).summary()
+    assert len(usual.alerts) <= 3 and usual.verdict == "healthy"  # by chance, about one episode in thirty
     (alert,) = run_source(watch(policy[0], reference_episodes=40, options={"jump_at": 20})).summary().alerts
     assert (alert.kind, alert.level) == ("unfamiliar-observation", "advisory")
     assert 0.4 <= alert.time_s <= 0.52 and "input 1 differs most" in alert.message

@@ -130,11 +130,12 @@ def test_garbage_is_counted_and_stops_nothing():
 
 def test_units_maps_words_and_channels_that_appear_midway():
     messages = [
-        {"time_ms": 20 * step, "p_rad_s": 1, "nav": {"height": 1000}, "phase": "climb" if step < 70 else "cruise"}
+        {"p_rad_s": 1, "nav": {"height": 1000, "t": 20 * step}, "phase": "climb" if step < 70 else "cruise"}
         | ({"late": [step, 0]} if step >= 60 else {})
         for step in range(80)
     ]
-    history = heard(messages, mapping={"altitude": Entry("nav/height", "ft")})
+    history = heard(messages, mapping={"altitude": Entry("nav/height", "ft"), "time": Entry("nav/t", "ms")})
+    assert history.end_s == pytest.approx(1.58)
     samples = all_samples(history)
     assert (samples["p_deg_s"][0], samples["altitude_m"][0]) == pytest.approx((57.29578, 304.8))
     np.testing.assert_array_equal(samples["late"][:, 0], [np.nan] * 60 + list(range(60, 80)))
