@@ -15,7 +15,8 @@ from monitor.explain.wording import amount, figure, in_sentence, listed, percent
 from monitor.history import History
 from monitor.signals import Channel, Policy
 
-_SAMPLES = 200  # of each stretch
+_SAMPLES = 120  # of each stretch
+_WEIGHT_SETS = 8  # likewise; a controller that keeps learning sways about its strategy
 _FEWEST_SAMPLES = 10
 _NOTICEABLE = 0.05  # of the output's movement
 
@@ -55,7 +56,7 @@ class Comparison:
 
     def sentences(self, output: int) -> list[str]:
         channel = self.policy.outputs[output]
-        sentences = []
+        sentences: list[str] = []
         for change in self.changes[output]:
             if change.noticeable:
                 feature = change.feature
@@ -90,7 +91,7 @@ def compare(history: History, policy: Policy, before: Span, after: Span) -> Comp
     scale = feature_scale(policy)
     least = least_movement(inputs) / np.abs(scale)
     ties, movement = find_ties(inputs / scale, least), (inputs / scale).std(axis=0)
-    first, second = (across(track, (0, len(track)), time, inputs) for track in tracks)
+    first, second = (across(track, (0, len(track)), time, inputs, _WEIGHT_SETS) for track in tracks)
 
     slopes, fits = [], []
     for explained in (first, second):
@@ -108,14 +109,5 @@ def compare(history: History, policy: Policy, before: Span, after: Span) -> Comp
         effects = np.abs(new - old) * movement
         enough = _NOTICEABLE * np.nansum(np.maximum(np.abs(old), np.abs(new)) * movement)
         ranked = sorted(shown, key=(-np.nan_to_num(effects, nan=-1.0)).__getitem__)
-        changes.append(
-            [
-                Change(
-                    features[index],
-                    *(float(part[index]) for part in (old, new, effects, fit)),
-                    bool(effects[index] > enough),
-                )
-                for index in ranked
-            ]
-        )
+        changes.append([Change(features[j], old[j], new[j], effects[j], fit[j], effects[j] > enough) for j in ranked])
     return Comparison(policy, (before, after), (first, second), changes)

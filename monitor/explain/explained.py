@@ -17,7 +17,6 @@ Method: TypeAlias = Callable[[Policy, Floats, Floats, Floats, Rows], Attribution
 _ACTOR_OPERATIONS = 1 << 20  # the lateral actor's, for which limits on samples are set
 _MOST_OPERATIONS = 1 << 25  # about 5 ms a sample; a costlier network is studied from its recorded values
 _ROWS_PER_CALL = 8192
-_SNAPSHOTS = 3
 
 
 @dataclass(frozen=True)
@@ -83,18 +82,18 @@ def against(track: Track, rows: Rows, background: Floats, method: Method = expla
     return recomputed(track, rows, np.zeros_like(rows), rows, pool, np.tile((0, len(pool)), (len(rows), 1)), method)
 
 
-def across(track: Track, rows: tuple[int, int], time: Floats, inputs: Floats) -> Explained:
-    """A few sets of weights from `rows`, each a piece of its own and each on all of the same inputs.
+def across(track: Track, rows: tuple[int, int], time: Floats, inputs: Floats, sets: int) -> Explained:
+    """A few `sets` of weights from `rows`, each a piece of its own and each on all of the same inputs.
 
     Without the network, the recorded values of those rows serve, as one piece.
     """
     start, stop = rows
     if not can_recompute(track):
-        recorded = start + thinned(stop - start, _SNAPSHOTS * len(inputs))
+        recorded = start + thinned(stop - start, sets * len(inputs))
         return as_recorded(track, recorded, np.zeros_like(recorded))
     chosen = thinned(len(inputs), affordable(track, len(inputs)))
-    samples, piece = np.tile(chosen, _SNAPSHOTS), np.repeat(np.arange(_SNAPSHOTS), len(chosen))
-    snapshots = start + (stop - start) * (2 * piece + 1) // (2 * _SNAPSHOTS)
+    samples, piece = np.tile(chosen, sets), np.repeat(np.arange(sets), len(chosen))
+    snapshots = start + (stop - start) * (2 * piece + 1) // (2 * sets)
     pool = inputs[thinned(len(inputs), BACKGROUND_ROWS)]
     windows = np.tile((0, len(pool)), (len(samples), 1))
     return recomputed(

@@ -50,9 +50,9 @@ class Law:
         if self.verdict == "not observable":
             return ["No input moves enough here to show a slope."]
         if self.curved:
-            names, worst = listed([features[index].name for index in self.curved]), self.fits[self.curved].min()
+            culprits, worst = listed([features[index].name for index in self.curved]), self.fits[self.curved].min()
             remarks = [
-                f"Nonlinear: no line describes {names} (fit as low as {worst:.2f}). The slopes are only averages."
+                f"Nonlinear: no line describes {culprits} (fit as low as {worst:.2f}). The slopes are only averages."
             ]
         elif self.output_fit < LINEAR_FIT:
             share = percent(max(self.output_fit, 0))
@@ -99,6 +99,7 @@ def linear_law(study: Study, output: int, span: Span = (-np.inf, np.inf)) -> Law
     fits[np.isnan(slopes)] = np.nan
     shares = np.sqrt(variance) / (np.sqrt(variance).sum() or np.inf)
     spreads = np.sqrt(mean_slope((each - slopes) ** 2, counts))
+    spreads[spreads < 1e-12 * np.abs(slopes)] = 0.0
 
     output_fit = np.nan
     actual = track.outputs[start:stop, output]

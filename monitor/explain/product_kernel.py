@@ -136,7 +136,7 @@ def product_shapley(
                         change = load(drives, 2 * low_set + output % 2)
                         if layers[1]["activation"] != TANH:
                             slope = 1.0
-                        elif unit["reach"] <= _PADE_REACH:
+                        elif unit["reach"] <= _PADE_REACH or largest_size(change) <= _PADE_REACH:
                             slope, square = unit["below"] * unit["above"], change * change
                             odd = change * multiply_add(square, 10.0, 105.0)
                             change = odd / multiply_add(odd, unit["value"], multiply_add(square + 45.0, square, 105.0))

@@ -20,7 +20,7 @@ def find_segments(weights: Floats, settings: SegmentSettings, columns: Rows | No
     longest = len(weights) if settings.max_length is None else min(settings.max_length, len(weights))
     is_border = np.zeros(len(weights) + 1, np.bool_)
     is_border[[0, -1]] = True
-    weights = np.require(weights, np.float64, "CW")
+    weights = np.require(weights, np.float64, ("C", "W"))
     _mark_borders(weights, np.array(columns), float(settings.epsilon), longest, settings.causal, is_border)
     borders = np.flatnonzero(is_border)
     pieces = np.stack((borders[:-1], borders[1:]), axis=1)

@@ -42,11 +42,14 @@ def shapley_values(
     `weights` is one flat vector, or one for each sample. `background` is finite. Each sample uses all of it or, given
     `windows` (samples, 2), its own rows start:stop. A sample that is not finite, or has no background, gets NaN.
     """
-    weights, inputs = np.require(np.atleast_2d(weights), np.float64, "CW"), np.require(inputs, np.float64, "CW")
+    weights, inputs = (
+        np.require(np.atleast_2d(weights), np.float64, ("C", "W")),
+        np.require(inputs, np.float64, ("C", "W")),
+    )
     (samples, features), outputs = inputs.shape, layers[-1].outputs
     if windows is None:
         windows = np.tile((0, len(background)), (samples, 1))
-    windows = np.require(windows, np.intp, "CW")
+    windows = np.require(windows, np.intp, ("C", "W"))
     table, size = _layer_table(tuple(layers))
     # The kernels check no bounds.
     if weights.shape not in ((1, size), (samples, size)) or not features == layers[0].inputs == background.shape[1]:
@@ -56,7 +59,7 @@ def shapley_values(
 
     values, base = np.full((samples, outputs, features), np.nan), np.full((samples, outputs), np.nan)
     pending = np.isfinite(inputs).all(axis=1) & np.isfinite(weights).all(axis=1) & (windows[:, 1] > windows[:, 0])
-    pool = np.require(background.T, np.float64, "CW")
+    pool = np.require(background.T, np.float64, ("C", "W"))
     given, results = (table, weights, inputs, pool, windows), (pending, values, base)
     # Each kernel leaves what is beyond it to the next. All are called, so that none is first compiled in mid-flight.
     if _is_actor(layers):

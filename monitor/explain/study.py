@@ -111,7 +111,7 @@ class Study:
             track, fits = self.track, np.full(self.track.values.shape[1:], np.nan)
             if stop > start and (track.weights is None or can_recompute(track)):
                 rows = start + thinned(stop - start, _ROWS_FOR_CURVES)
-                explained = across(track, (start, stop), track.time[rows], track.inputs[rows])
+                explained = across(track, (start, stop), track.time[rows], track.inputs[rows], sets=3)
                 found = fit_slopes(explained.moves, explained.values, explained.piece, self.least_movement)
                 fits = mean_slope(found.fit, np.ones(len(found.slope)))
             self._fits = {(start, stop): fits}

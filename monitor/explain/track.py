@@ -85,7 +85,7 @@ def read_track(history: History, policy: Policy, span: Span, with_weights: bool 
     pool, windows = RollingBackground(shape[1]).advance(inputs, restarts)
     values, base = block[names[1]].reshape(samples, *shape), block[names[2]].reshape(samples, shape[0])
     outputs = base + values @ np.ones(shape[1])
-    usable = np.isfinite(outputs).all(axis=1) & np.isfinite(inputs).all(axis=1)
+    usable = np.asarray(np.isfinite(outputs).all(axis=1) & np.isfinite(inputs).all(axis=1))
     if names[3] in block:
         logged = block[names[3]].reshape(samples, shape[0])
         outputs = np.where(np.isfinite(logged), logged, outputs)

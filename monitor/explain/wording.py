@@ -8,15 +8,16 @@ import numpy as np
 from monitor.signals import Channel, Floats
 
 NOT_OBSERVABLE = "not observable"
+_PROBABILITY = "probability"  # a unit that is not written after a number
 _WORTH_NAMING = 0.25  # of the largest contribution
 
 
 def figure(value: float, signed: bool = False, digits: int = 3) -> str:
-    return f"{value + 0.0:{'+' if signed else ''}.{digits}g}".replace("-", "−")
+    return f"{value + 0.0:{'+' if signed and value else ''}.{digits}g}".replace("-", "−")
 
 
 def amount(value: float, channel: Channel, signed: bool = False, digits: int = 3) -> str:
-    return f"{figure(value, signed, digits)} {channel.unit}".strip()
+    return f"{figure(value, signed, digits)} {'' if channel.unit == _PROBABILITY else channel.unit}".strip()
 
 
 def percent(share: float, decimals: int = 0) -> str:
@@ -49,7 +50,8 @@ def in_sentence(channel: Channel) -> str:
 def why_sentence(output: Channel, features: Sequence[Channel], values: Floats, base: float, against: str) -> str:
     """One sentence for a waterfall. `against` names the background, as in "the last 4 s"."""
     change, largest = float(values.sum()), np.abs(values).max()
-    start = f"{output.title} is {amount(base + change, output)}"
+    subject = f"The probability of “{output.title}”" if output.unit == _PROBABILITY else output.title
+    start = f"{subject} is {amount(base + change, output)}"
     if largest <= 1e-3 * abs(base) or largest == 0:
         return f"{start}, its mean over {against}: no input has moved it."
     ranked = [index for index in np.argsort(-np.abs(values))[:3] if abs(values[index]) >= _WORTH_NAMING * largest]

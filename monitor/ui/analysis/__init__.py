@@ -21,6 +21,11 @@ def panels(info: RunInfo) -> list[PanelSpec]:
         return []
     spec, tab = partial(PanelSpec, view=ANALYSIS), partial(PanelSpec, view=ANALYSIS, tabbed=True)
     flown = tab("Law flown", flown_panel, help="The linear law's flight, dotted, over this one.")
+    weights = tab(
+        "Weights",
+        partial(TimePanel, WeightsPlot),
+        help="The network's weights, and the segments over which they hardly change.",
+    )
     return [
         PanelSpec("Why, at the cursor", WhyPanel, place="right", help=_WATERFALL),
         spec("What to explain", ControlsPanel, place="left", help="Every plot of this view follows these choices."),
@@ -40,13 +45,9 @@ def panels(info: RunInfo) -> list[PanelSpec]:
         spec(
             "Slopes over time",
             partial(TimePanel, SlopesPlot),
-            help="Slopes over windows of 100 samples. A gap means not observable, or that no line fits.",
+            help="Slopes over windows of 100 samples. A gap means not observable; dots, that no line fits.",
         ),
-        tab(
-            "Weights",
-            partial(TimePanel, WeightsPlot),
-            help="The network's weights, and the segments over which they hardly change.",
-        ),
+        *([weights] if any(policy.layers for policy in info.policies) else []),
         tab(
             "RL-SHAP",
             partial(TimePanel, RlShapPlot),

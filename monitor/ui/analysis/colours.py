@@ -17,7 +17,7 @@ _SWATCH, _GAP = 10, 5
 
 
 class Shades(NamedTuple):
-    index: NDArray[np.intp]  # for each sample
+    picks: NDArray[np.intp]  # each sample's colour, as an index
     colours: Sequence[str]
 
 
@@ -25,6 +25,7 @@ def ramp() -> list[str]:
     """From low or negative, through grey, to high or positive."""
     colours = theme.current()
     stops = np.array([QColor(name).getRgb()[:3] for name in (colours.negative, colours.muted, colours.positive)])
+    stops[1] = (2 * stops[1] + QColor(colours.panel).getRgb()[:3]) // 3  # faint, so that the ends stand out
     parts = [np.interp(np.linspace(0, 2, _STEPS), range(3), stops[:, part]).astype(int).tolist() for part in range(3)]
     return [QColor(*rgb).name() for rgb in zip(*parts, strict=True)]
 
@@ -43,8 +44,8 @@ def usual_range(values: Floats) -> tuple[Floats, Floats]:
 
 def segment_colours(count: int) -> Sequence[str]:
     """One each while they can be told apart, and otherwise a scale from the first to the last."""
-    signals = theme.current().signals
-    return signals[:count] if count <= len(signals) else [ramp()[index * _STEPS // count] for index in range(count)]
+    signals, scale = theme.current().signals, ramp()
+    return signals[:count] if count <= len(signals) else [scale[index * _STEPS // count] for index in range(count)]
 
 
 class Key(Canvas):

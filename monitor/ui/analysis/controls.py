@@ -126,7 +126,11 @@ class ControlsPanel(Panel):
             firsts = np.flatnonzero(np.diff(groups, prepend=-1))
             lasts, times = np.append(firsts[1:], len(groups)) - 1, results.outline.segments
             self._segments = list(zip(times[firsts, 0].tolist(), times[lasts, 1].tolist(), strict=True))[:_MOST_LISTED]
-        texts = ["Whole run", *(f"Segment {index + 1}, {span_text(span)}" for index, span in enumerate(self._segments))]
+        whole = results is None or results.request.scope[0] <= self.session.mission[0]
+        texts = [
+            "Whole run" if whole else "Stretch on screen",
+            *(f"Segment {index + 1}, {span_text(span)}" for index, span in enumerate(self._segments)),
+        ]
         if selection and selection not in self._segments:
             texts.append(span_text(selection))
         offer(self.range, texts)

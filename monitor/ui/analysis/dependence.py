@@ -13,8 +13,9 @@ from monitor.ui.analysis.colours import Key, Shades, ramp, segment_colours, shad
 from monitor.ui.analysis.dots import DotPlot, extent
 from monitor.ui.analysis.inputs import narrow_combo, offer
 from monitor.ui.analysis.labels import NOTHING_HERE, feature_label, shap_label
-from monitor.ui.analysis.summary import by_importance
+from monitor.ui.analysis.summary import by_importance, left_out
 from monitor.ui.analysis.workbench import ResultsPanel
+from monitor.ui.plots.axes import tick_step, tick_text, ticks
 from monitor.ui.plots.xy_plot import set_axis_labels
 from monitor.ui.session import Session
 from monitor.ui.widgets import PlainLabel, box
@@ -74,7 +75,6 @@ class CombinedDependencePanel(ResultsPanel):
             first = plot is self.plots[0]
             plot.widget.getAxis("left").setStyle(showValues=first)
             plot.widget.getAxis("left").setWidth(_Y_AXIS_WIDTH if first else 6)
-            plot.widget.getAxis("bottom").setStyle(maxTickLevel=0)
             plot.widget.setMouseEnabled(x=False, y=False)
             row.addWidget(plot.widget, 14 if first else 10)
         self.set_content(box("column", self.key, row, spacing=0))
@@ -92,8 +92,13 @@ class CombinedDependencePanel(ResultsPanel):
         order = np.sort(by_importance(results, _COLUMNS))
         for plot, feature in zip(self.plots, order, strict=False):
             plot.show(moves[:, feature], values[:, feature], time, shades, extent(values[:, order]))
+            low, high = extent(moves[:, feature])
+            step = tick_step(high - low, 3.3)  # pyqtgraph's own labels run into each other on so narrow an axis
+            marks = [(value, tick_text(value, step)) for value in ticks(low, high, step)]
+            plot.widget.getAxis("bottom").setTicks([marks, []])
             y_label = shap_label(policy.outputs[output]) if plot is self.plots[0] else ""
             set_axis_labels(plot.widget, feature_label(policy.features[feature], sets[0].rolling, short=True), y_label)
+        self.key.show_items(*self.key.items, left_out(policy, order))
         for column, plot in enumerate(self.plots):
             plot.widget.setVisible(column < len(order))
         return None

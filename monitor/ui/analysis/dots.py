@@ -47,7 +47,7 @@ class Dots(pg.GraphicsObject):
         pixels = self.in_pixels(painter.transform())
         painter.resetTransform()
         for shade, colour in enumerate(self._shades.colours):
-            own = pixels[self._shades.index == shade]
+            own = pixels[self._shades.picks == shade]
             painter.setPen(QPen(QColor(colour), 3.0, cap=Qt.PenCapStyle.SquareCap))
             painter.drawPoints(pg.functions.arrayToQPolygonF(own[:, 0], own[:, 1]))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -10,7 +10,7 @@ def with_unit(text: str, unit: str) -> str:
 
 
 def shap_label(output: Channel) -> str:
-    return with_unit(f"SHAP value, {output.name}", output.unit)
+    return with_unit("SHAP value", output.unit)
 
 
 def feature_label(feature: Channel, rolling: bool, short: bool = False) -> str:

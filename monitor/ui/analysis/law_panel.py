@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from monitor.ui.analysis.results import Results
 
 _FLY = "Fly this law"
-_ROWS_IN_SIGHT = 6
+_COLUMNS = ("Input", "Slope", "Unit", "Fit")
+_ROWS_IN_SIGHT = 8
 _SAMPLES_FOR_FLYING = 10_000
 
 
@@ -35,12 +36,14 @@ class LawPanel(ResultsPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.table, self.remarks = QTreeWidget(), text_area("Remarks on the linear law")
-        self.table.setHeaderLabels(["Input", "Slope", "Unit", "Fit"])
+        self.table.setHeaderLabels(_COLUMNS)
         self.table.setRootIsDecorated(False)
         self.table.setStyleSheet("QTreeView::item { padding: 1px 5px; }")
         self.table.setAccessibleName("Slopes")
         if header := self.table.header():
+            header.setStretchLastSection(False)
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+            header.setSectionResizeMode(_COLUMNS.index("Unit"), QHeaderView.ResizeMode.Stretch)
         self.fly = button(
             _FLY, self._fly, "Fly the same mission with these slopes in place of the agents, and overlay it."
         )
@@ -63,11 +66,12 @@ class LawPanel(ResultsPanel):
             for column, text in enumerate((feature.name, slope_text(slope), *rest)):
                 item.setText(column, text)
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight)
+            item.setToolTip(2, tooltip(rest[0]))
             item.setToolTip(0, tooltip(feature.title))
             spread = f"Its standard deviation from segment to segment is {figure(law.spreads[row], digits=2)}."
             item.setToolTip(1, tooltip(spread if known else "This input does not move here."))
         rows_height = min(len(law.slopes), _ROWS_IN_SIGHT) * self.table.sizeHintForRow(0)
-        self.table.setFixedHeight(rows_height + self.fontMetrics().height() + 12)
+        self.table.setFixedHeight(rows_height + self.fontMetrics().height() + 16)
         first, *others = law.remarks()
         set_paragraphs(
             self.remarks, [*self.bench.flown, f"{output.title}, {span_text(results.request.focus)}. {first}", *others]

@@ -38,16 +38,21 @@ class SlopesPlot(SeriesPlot):
         shown = sorted(
             [index for index in by_importance(results, len(names)) if index not in followers][:_MOST_FEATURES]
         )
-        self.series = [Series(outline.slope_time, outline.slopes[:, index], colours[index]) for index in shown]
+        straight, curved = np.where(outline.curved, np.nan, outline.slopes), np.asarray(outline.curved.any(axis=0))
+        self.series = [Series(outline.slope_time, straight[:, index], colours[index]) for index in shown] + [
+            Series(outline.slope_time, outline.slopes[:, index], colours[index], "ghost")
+            for index in shown
+            if curved[index]
+        ]
         output, units = (
             policy.outputs[results.request.output],
             sorted({each.unit or "unit" for each in policy.features}),
         )
         unit = f"{output.unit or 'output'} per {' or '.join(units) if len(units) <= 2 else 'unit of input'}"
-        curved = f" No line fits {percent(outline.poor_fits)} of them." if outline.poor_fits >= 0.01 else ""
-        self.title.show_items(f"Slopes of {output.name} ({unit}). A gap: not observable.{curved}")
+        dotted = " Dotted: no line fits." if curved[shown].any() else ""
+        self.title.show_items(f"Slopes of {output.name} ({unit}). Gaps: not observable.{dotted}")
         self.key.show_items(*(item for index in shown for item in ([colours[index]], names[index])))
-        return "No slope is observable yet: the inputs have not moved." if np.isnan(outline.slopes).all() else None
+        return "No slope is observable: the inputs have not moved." if np.isnan(outline.slopes).all() else None
 
 
 class WeightsPlot(SeriesPlot):
@@ -103,7 +108,7 @@ class VerificationPlot(SeriesPlot):
             if np.isfinite(share)
         )
         reference = "actual" if explained.rolling else "constant weight"
-        found = f". At most this far from {reference}, of the range: {shares}" if shares else ""
+        found = f". Largest gap to {reference}: {shares} of the range" if shares else ""
         self.title.show_items(with_unit(output.title, output.unit) + found)
         return None
 
@@ -149,7 +154,7 @@ class RlShapPlot(SeriesPlot):
             y = top + pitch - 2 - (values - low) / (high - low) * (pitch - 4)
             painter.setClipRect(area)
             for shade, colour in enumerate(shades.colours):
-                starts = np.flatnonzero((shades.index[:-1] == shade) & self._joined)
+                starts = np.flatnonzero((shades.picks[:-1] == shade) & self._joined)
                 ends = np.stack((starts, starts + 1), axis=1).ravel()
                 painter.setPen(QPen(QColor(colour), 0))
                 for lift in (0, 1):  # two hairlines cost far less than one wide line

@@ -4,6 +4,7 @@ Each part is kept while what it depends on stays the same, so panning does not r
 selection the segments.
 """
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -23,13 +24,13 @@ from monitor.explain.study import Study, Verification
 from monitor.explain.track import Rows, Span, read_inputs, read_track, thinned
 from monitor.explain.wording import span_text
 from monitor.history import History
-from monitor.signals import Floats
+from monitor.signals import Flags, Floats
 from monitor.ui.analysis.request import Request
 
 Part = TypeVar("Part")
 
-STUDY_SAMPLES = 2500
-_DOTS = 1200
+_STUDY_SAMPLES = 1200
+_DOTS = 1000
 _DEEPSHAP_DOTS = 150
 _WEIGHT_ROWS, _WEIGHT_LINES = 250, 120
 
@@ -46,7 +47,7 @@ class Outline:
     recomputed: bool  # otherwise everything comes from the recorded values
     slope_time: Floats
     slopes: Floats  # (windows, features), with tied features joined
-    poor_fits: float  # the share of observable slopes that no line fits, and that are left out
+    curved: Flags  # likewise: where no line fits
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Results:
     focus: Focus
     close_up: CloseUp
     comparison: Comparison | str | None  # or why there is none
+    cost_s: float  # of processor time
 
 
 class Analyst:
@@ -90,18 +92,18 @@ class Analyst:
         self._kept: dict[Any, tuple[Any, Any]] = {}
 
     def analyse(self, request: Request) -> Results:
-        policy, output, choices = request.policy, request.output, request.choices
+        policy, output, choices, started = request.policy, request.output, request.choices, time.thread_time()
         track = self._keep("track", (policy, request.scope), lambda: read_track(self._history, policy, request.scope))
         if not len(track):
             raise InputError("No sample has SHAP values yet." if not track.left_out else "No sample has SHAP values.")
         key: tuple[Any, ...] = (policy, request.scope, choices.settings)
-        study = self._keep("study", key, lambda: Study(track, choices.settings, STUDY_SAMPLES))
+        study = self._keep("study", key, lambda: Study(track, choices.settings, _STUDY_SAMPLES))
         outline = self._keep("outline", (key, output), lambda: _outline(study, output))
         key += (output, choices.background, choices.pinned)
         focus = self._keep("focus", (key, request.focus, choices.deepshap), lambda: self._focus(study, request))
-        close_up = self._keep("close-up", (key, request.view), lambda: self._close_up(study, request))
+        close_up = self._keep("close-up", (key, request.view), lambda: self._close_up(study, request, focus))
         comparison = self._keep("comparison", (policy, choices.before, choices.after), lambda: self._compare(request))
-        return Results(request, outline, focus, close_up, comparison)
+        return Results(request, outline, focus, close_up, comparison, time.thread_time() - started)
 
     def _keep(self, name: str, key: Any, make: Callable[[], Part]) -> Part:
         if name not in self._kept or self._kept[name][0] != key:
@@ -147,10 +149,11 @@ class Analyst:
         law = linear_law(study, output, span)
         return Focus(dots, by_segment, groups, law, importance, swarm_offsets(values), partners, difference)
 
-    def _close_up(self, study: Study, request: Request) -> CloseUp:
+    def _close_up(self, study: Study, request: Request, focus: Focus) -> CloseUp:
         track, output = study.track, request.output
         start, stop = track.rows_within(request.view)
-        trace = self._explain(study, request, request.view, _DOTS, explain_policy)
+        reusable = (start, stop) == track.rows_within(request.focus) and focus.deepshap_difference is None
+        trace = focus.dots if reusable else self._explain(study, request, request.view, _DOTS, explain_policy)
         pieces = study.pieces_for(output, start, stop)
         same = request.choices.background == "segment" and can_recompute(track)
         checked = trace if same else study.explain_between(pieces, start, stop, _DOTS)
@@ -176,7 +179,6 @@ class Analyst:
 def _outline(study: Study, output: int) -> Outline:
     track, bounds, windows = study.track, study.segments(output).bounds, study.windows
     slopes, fits = windows.slopes.slope[:, output], windows.slopes.fit[:, output]
-    poor = fits < LINEAR_FIT
     return Outline(
         track.time[bounds - (0, 1)],
         track.time[bounds.sum(axis=1) // 2],
@@ -185,6 +187,6 @@ def _outline(study: Study, output: int) -> Outline:
         track.left_out,
         can_recompute(track),
         track.time[windows.bounds.sum(axis=1) // 2],
-        with_ties_joined(np.where(poor, np.nan, slopes), study.ties),
-        poor.sum() / max(np.isfinite(fits).sum(), 1),
+        with_ties_joined(slopes, study.ties),
+        fits < LINEAR_FIT,
     )

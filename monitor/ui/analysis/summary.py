@@ -52,7 +52,7 @@ class SummaryPanel(ResultsPanel):
         _name_rows(self.plot.widget, request.policy, order)
         set_axis_labels(self.plot.widget, shap_label(request.policy.outputs[request.output]), "")
         words = ("Input below its rolling mean", "above it") if dots.rolling else ("Input low", "high")
-        self._key.show_items(words[0], ramp(), words[1], _left_out(request.policy, order))
+        self._key.show_items(words[0], ramp(), words[1], left_out(request.policy, order))
         return None
 
     def refresh(self) -> None:
@@ -86,7 +86,7 @@ class ImportancePanel(ResultsPanel):
         self.plot.setRange(xRange=(0, 1.25 * sizes.max() or 1.0), yRange=(0.5 - len(order), 0.5), padding=0)
         _name_rows(self.plot, policy, order)
         title = with_unit(f"Mean size of the SHAP value, {output.name}", output.unit)
-        set_axis_labels(self.plot, f"{title}  {_left_out(policy, order)}", "")
+        set_axis_labels(self.plot, f"{title}  {left_out(policy, order)}", "")
         return None
 
 
@@ -97,6 +97,6 @@ def _name_rows(plot: pg.PlotWidget, policy: Policy, order: Rows) -> None:
     axis.setWidth(max(map(plot.fontMetrics().horizontalAdvance, names)) + 16)
 
 
-def _left_out(policy: Policy, order: Rows) -> str:
+def left_out(policy: Policy, order: Rows) -> str:
     hidden = len(policy.features) - len(order)
     return f"{hidden} lesser inputs are not shown." if hidden else ""

@@ -68,7 +68,7 @@ class Waterfall(Canvas):
         label_width = min(max(metrics.horizontalAdvance(row[0]) for row in rows) + 2, self.width() // 3)
         reading_width = metrics.horizontalAdvance("−0.000888 deg/s") + _GAP if self.width() >= _WIDE else 0
         value_width = max(
-            metrics.horizontalAdvance(f"−0.00888 {output.unit}"), *(metrics.horizontalAdvance(row[2]) for row in rows)
+            metrics.horizontalAdvance(amount(-0.00888, output)), *(metrics.horizontalAdvance(row[2]) for row in rows)
         )
         left = label_width + reading_width + _GAP
         width, pitch = max(self.width() - left - value_width - _GAP, 1), min(self.height() / len(rows), 30.0)

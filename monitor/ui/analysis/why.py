@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QCheckBox
 
 from monitor.explain.background import BACKGROUND_ROWS
@@ -21,6 +21,7 @@ from monitor.ui.panel import Panel
 from monitor.ui.session import Session
 from monitor.ui.widgets import ElidedLabel, PlainLabel, box, tooltip
 
+_HOLD_MS = 150  # while the cursor runs: words that changed every frame could not be read
 _MOST_OPERATIONS = 1 << 32  # about a second
 
 
@@ -38,7 +39,7 @@ class Instant(NamedTuple):
     base: Floats
     output: Floats  # what they should add up to; NaN where that is not known apart from them
     against: str
-    note: str = ""
+    constant_weights: bool = False
 
 
 class WhyPanel(Panel):
@@ -64,6 +65,9 @@ class WhyPanel(Panel):
         self._background = Background(self)
         self._pool: tuple[object, Floats] | None = None
         self._asked: object = None
+        self._hold = QTimer(self)
+        self._hold.setSingleShot(True)
+        self._hold.timeout.connect(session.touch)
 
     def basis(self, policy: Policy) -> Basis | None:
         session, alert = self.session, self.session.selected_alert
@@ -80,6 +84,10 @@ class WhyPanel(Panel):
         asked = (session.output, basis, session.cursor_s, min(len(session.history), 1))
         if asked == self._asked or (basis and self._background.busy):
             return
+        if session.following or session.playing:
+            if self._hold.isActive():
+                return
+            self._hold.start(_HOLD_MS)
         self._asked, sample = asked, session.sample
         recorded = _recorded(session.history, policy, sample)
         if basis is None or recorded is None:
@@ -114,8 +122,7 @@ class WhyPanel(Panel):
             weights = np.atleast_1d(source[policy.column("weights")])
         values, base = explain_policy(policy, weights, recorded.inputs[None], self._pool[1])
         output = policy_output(policy, weights, recorded.inputs[None])
-        note = "" if basis.weights_at_s is None else "With the segment's constant weights. "
-        return Instant(recorded.inputs, values[0], base[0], output[0], basis.words, note)
+        return Instant(recorded.inputs, values[0], base[0], output[0], basis.words, basis.weights_at_s is not None)
 
     def _say(self, text: str) -> None:
         self.sentence.setText(text)
@@ -130,12 +137,14 @@ class WhyPanel(Panel):
             return
         channel, values, base = policy.outputs[output], instant.values[output], float(instant.base[output])
         sentence = why_sentence(channel, policy.features, values, base, instant.against)
+        if instant.constant_weights and not policy.fixed_weights:
+            sentence = f"With the segment's constant weights: {sentence}"
         self.sentence.setText(sentence)
         self.sentence.setToolTip(tooltip(sentence))
         self.waterfall.show_values(channel, policy.features, instant.inputs / feature_scale(policy), values, base)
         residual = instant.output[output] - base - values.sum()
         adds_up = f", residual {amount(residual, channel, digits=1)}" if np.isfinite(residual) else ""
-        self.footer.setText(f"{instant.note}SHAP values: {policy.method}{adds_up}")
+        self.footer.setText(f"SHAP values: {policy.method}{adds_up}")
 
 
 class WaterfallPanel(WhyPanel):

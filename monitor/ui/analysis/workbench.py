@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from monitor.alerts.events import Alert
 from monitor.contracts import Progress
 from monitor.explain.segment_settings import SegmentSettings
 from monitor.explain.stretches import around_adaptation, healthy_stretch
+from monitor.explain.track import Span
 from monitor.runner import describe_error
 from monitor.ui.analysis.request import Choices, Request
 from monitor.ui.background import Background
@@ -23,6 +23,7 @@ from monitor.ui.widgets import PlainLabel
 if TYPE_CHECKING:
     from monitor.ui.analysis.results import Analyst, Results
 
+MOST_ROWS = 400_000  # of a longer run, only the selection or the stretch on screen is analysed, and so many rows of it
 _LIVE_PAUSE_S = 1.0  # between analyses of a run that is still growing
 _LIVE_SHARE = 0.25  # of one core, at most
 
@@ -38,6 +39,7 @@ class Workbench(QObject):
         self._analyst: Analyst | None = None
         self._background = Background(self)
         self._asked: Request | None = None
+        self._selection: Span | None = None  # when that was asked
         self._alert_seen: tuple[float, str, str] | None = None
         self._pause = QTimer(self)
         self._pause.setSingleShot(True)
@@ -63,11 +65,11 @@ class Workbench(QObject):
             return
         if self._pause.isActive() and self._asked and self._only_grew(self._asked, request):
             return
-        self._asked, started = request, time.monotonic()
+        self._asked, self._selection = request, self.session.selection
 
         def finish(results: Results | None, problem: str = "") -> None:
             self.results, self.problem = results, problem
-            self._pause.start(int(1000 * max(_LIVE_PAUSE_S, (time.monotonic() - started) / _LIVE_SHARE)))
+            self._pause.start(int(1000 * max(_LIVE_PAUSE_S, results.cost_s / _LIVE_SHARE if results else 0)))
             self.session.touch()
 
         def analyse(progress: Progress) -> Results:
@@ -100,14 +102,19 @@ class Workbench(QObject):
         scope, selection = session.mission, session.selection
         if self.choices.with_training or (selection and selection[0] < scope[0]):
             scope = (history.start_s, history.end_s)
+        if history.row_at(scope[1]) - history.row_at(scope[0]) > MOST_ROWS:
+            start_s, end_s = selection or session.view
+            last = history.row_at(end_s)
+            scope = (max(start_s, float(history.time[max(last - MOST_ROWS, 0)])), float(history.time[last]))
+            return Request(*session.output, self.choices, scope, scope, session.view)
         return Request(*session.output, self.choices, scope, selection or scope, session.view)
 
     def _only_grew(self, asked: Request, request: Request) -> bool:
         """Whether nothing but the passing of time tells the two apart."""
         session = self.session
-        focus = request.focus if session.selection is None and asked.focus == asked.scope else asked.focus
-        view = request.view if session.following or session.playing else asked.view
-        return replace(asked, scope=(asked.scope[0], request.scope[1]), focus=focus, view=view) == request
+        same_question = replace(asked, scope=request.scope, focus=request.focus, view=request.view) == request
+        same_place = asked.view == request.view or session.following or session.playing
+        return same_question and same_place and session.selection == self._selection
 
 
 class ResultsPanel(Panel):
