@@ -7,10 +7,12 @@ import traceback
 from types import TracebackType
 
 from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QApplication
 
 from monitor.errors import InputError
 from monitor.jobs import Job
+from monitor.paths import RESOURCES
 from monitor.runner import describe_error
 from monitor.ui.shell.window import Window
 
@@ -27,6 +29,7 @@ def launch(job: Job | None) -> None:
     application.setApplicationName("Wingsight")
     tune_interpreter()
     window = Window()
+    window.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     refusals: list[Exception] = []
 
     def refuse(failed: Job, error: Exception) -> None:

@@ -27,13 +27,14 @@ class Background(QObject):
 
     _called_back = pyqtSignal(object)
 
-    def __init__(self, owner: QObject) -> None:
+    def __init__(self, owner: QObject, must_finish: bool = False) -> None:
         super().__init__(owner)
+        self._must_finish = must_finish  # the process waits for it, even once the window has closed
         self.busy = False
         self._waiting: _Request | None = None
-        self._unwanted = unwanted = threading.Event()
+        self._unwanted = threading.Event()
         self._called_back.connect(self._call, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
-        self.destroyed.connect(lambda: unwanted.set())
+        self.destroyed.connect(self._unwanted.set)
 
     def run(
         self,
@@ -56,7 +57,7 @@ class Background(QObject):
         self.busy = request is not None
         if request:
             self._unwanted.clear()
-            threading.Thread(target=self._work, args=request, name="background", daemon=True).start()
+            threading.Thread(target=self._work, args=request, name="background", daemon=not self._must_finish).start()
 
     def _work(
         self,

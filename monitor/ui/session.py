@@ -21,6 +21,7 @@ from monitor.runner import Runner
 from monitor.signals import PHASE, Command, Floats, Policy, RunInfo
 from monitor.ui.playhead import Playhead
 
+_RACING_FRAMES = 3  # an unpaced run is drawn only this often, which leaves the processor to the worker
 _DRIFT = 1e-3  # of the span
 _LOSSES_OF_SIGHT = (("stale-data", "link"), ("monitor-failed", "monitor"))
 
@@ -213,7 +214,7 @@ class Session(Playhead):
     def act(self, command: Command) -> None:
         """Acknowledge, shelve or unshelve. It takes effect at once, whatever has become of the worker."""
         self.add_events([command])
-        if self.runner and self.running and not self.stalled:
+        if self.runner and self.runner.alive and not self.stalled:
             self.runner.send(command)
         else:
             self._notes.commands.append(command)
@@ -266,7 +267,9 @@ class Session(Playhead):
         self._advance(elapsed_s)
         self.frame += 1
         self.drifting = not self._dirty and 0 < self.cursor_s - before_s < _DRIFT * self.span_s
-        if self._dirty or self._appended or drifted:
+        runner = self.runner if self.steerable else None
+        racing = runner and math.isinf(runner.speed if self.history.end_s >= 0 else runner.training_speed)
+        if self._dirty or drifted or (self._appended and not (racing and self.frame % _RACING_FRAMES)):
             self._dirty = self._appended = False
             self.changed.emit()
 

@@ -152,6 +152,8 @@ class Banner(Panel):
             return f"REPLAY {speed_text(session.speed)}" if session.playing else "ENDED" if session.runner else "REPLAY"
         if session.stalled:
             return "STALLED"
+        if session.blind or not len(session.history):
+            return "NO DATA"
         if session.steerable and session.paused:
             return "PAUSED"
         if not session.following:

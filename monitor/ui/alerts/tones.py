@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PyQt6.QtCore import QObject, QTemporaryDir, QUrl
+from PyQt6.QtCore import QLoggingCategory, QObject, QTemporaryDir, QUrl
 
 from monitor.contracts import Level
 
@@ -44,6 +44,7 @@ class Tones(QObject):
 
     def load(self) -> None:
         """Once the window is up, since Qt's audio libraries are slow to load and often missing."""
+        QLoggingCategory.setFilterRules("qt.multimedia.*=false")  # it announces each optional library that it lacks
         try:
             from PyQt6.QtMultimedia import QMediaDevices, QSoundEffect
         except ImportError as error:
@@ -52,13 +53,18 @@ class Tones(QObject):
         if not QMediaDevices.audioOutputs():
             self.unavailable = "This computer has no audio output."
             return
-        self._folder = QTemporaryDir()
+
+        def check() -> None:
+            if any(effect.status() == QSoundEffect.Status.Error for effect in self.findChildren(QSoundEffect)):
+                self.unavailable = "The audio output cannot play the tones."
+
+        self.unavailable, self._folder = "", QTemporaryDir()
         for level, tone in TONES.items():
             write_tone(tone, path := Path(self._folder.filePath(f"{level}.wav")))
             effect = QSoundEffect(self)
+            effect.statusChanged.connect(check)
             effect.setSource(QUrl.fromLocalFile(str(path)))
             self.players[level] = effect.play
-        self.unavailable = ""
 
     def sound(self, level: Level | None, calling: Collection[Hashable]) -> None:
         """Call it every frame. An alert that has not sounded yet does so at once; the tone then repeats."""

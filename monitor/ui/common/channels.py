@@ -37,10 +37,11 @@ class ChannelsPanel(Panel):
         self.tree.setHeaderLabels(["Channel", "Meaning", "Unit"])
         self.tree.setUniformRowHeights(True)
         self.tree.setIndentation(14)
+        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         if header := self.tree.header():
             header.setStretchLastSection(False)
             header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-            header.resizeSection(0, 180)
+            header.resizeSection(0, 220)
             header.resizeSection(2, 50)
         self.stack = PlotStack(session, when_empty="Tick a channel on the left to plot it.")
         self._items: dict[str, QTreeWidgetItem] = {}
@@ -53,7 +54,7 @@ class ChannelsPanel(Panel):
         splitter = QSplitter()
         splitter.addWidget(chooser)
         splitter.addWidget(self.stack)
-        splitter.setSizes([3000, 7000])
+        splitter.setSizes([3400, 6600])
         self.setLayout(box("column", splitter))
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._toggle_first_match)
@@ -86,6 +87,7 @@ class ChannelsPanel(Panel):
 
     def _add(self, channel: Channel) -> None:
         parent = QTreeWidgetItem(self.tree, [channel.name, channel.label, channel.unit])
+        parent.setFirstColumnSpanned(not (channel.label or channel.unit))
         for column, text in enumerate((channel.name, channel.label)):
             parent.setToolTip(column, tooltip(text))
         for index, name in enumerate(channel.element_names[:MOST_ELEMENTS]):

@@ -37,7 +37,8 @@ class AttitudeIndicator(Canvas):
             painter.fillRect(face, QColor(theme.current().window))
             painter.setPen(QColor(theme.current().muted))
             painter.drawText(face, Qt.AlignmentFlag.AlignCenter, "Attitude unknown")
-        speed = "airspeed_m_s" if self._session.history.has("airspeed_m_s") else "groundspeed_m_s"
+        has = self._session.history.has
+        speed = "groundspeed_m_s" if has("groundspeed_m_s") and not has("airspeed_m_s") else "airspeed_m_s"
         readings = (
             ("Bank", bank, "°"),
             ("Pitch", pitch, "°"),

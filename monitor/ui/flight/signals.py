@@ -14,9 +14,8 @@ from monitor.ui.widgets import box, menu_text, tooltip
 
 MOST_LINES = 24
 
-# What each surface is there to control: a quantity, its unit's suffix and its unit.
-_TRACKED = {"aileron": ("p", "deg_s", "deg/s"), "elevator": ("q", "deg_s", "deg/s"), "rudder": ("beta", "deg", "deg")}
-_YAW_RATE = ("r", "deg_s", "deg/s")
+# What each surface steers. The rate is plotted, unless only the angle has a wanted value to be held against.
+_AXES = {"aileron": ("p", "phi"), "elevator": ("q", "theta"), "rudder": ("r", "psi")}
 
 _TRACKING_HELP = (
     "What the aircraft does, against what it is asked to do. The frozen twin, where there is one, flies the same "
@@ -68,11 +67,21 @@ class SignalsPanel(Panel):
         if output:
             self._chooser.setCurrentIndex(session.outputs.index(output))
             plots += _explanations(session, output, with_output=not any(plot.traces for plot in plots[-2:]))
-        self.stack.set_plots([plot for plot in (*plots, _effectiveness(session)) if plot.traces])
+        plots = [plot for plot in plots if plot.traces]
+        if plots and (effectiveness := _effectiveness(session)).traces:
+            plots.append(effectiveness)
+        self.stack.set_plots(plots)
 
 
 def _tracking(session: Session, surface: str) -> list[TimePlot]:
-    tracked = [_TRACKED[surface]] if surface in _TRACKED else [_TRACKED["aileron"], _TRACKED["elevator"], _YAW_RATE]
+    has = session.history.has
+    tracked = [
+        (angle, "deg", "deg") if has(f"{angle}_ref_deg") and not has(f"{rate}_ref_deg_s") else (rate, "deg_s", "deg/s")
+        for each, (rate, angle) in _AXES.items()
+        if each == surface or surface not in _AXES
+    ]
+    if surface == "rudder" and has("beta_deg"):
+        tracked = [("beta", "deg", "deg")]
     plots = []
     for quantity, suffix, unit in tracked:
         name, title = f"{quantity}_{suffix}", QUANTITIES[quantity].label
@@ -83,7 +92,7 @@ def _tracking(session: Session, surface: str) -> list[TimePlot]:
             Trace(f"twin.{name}", "frozen twin", muted, "ghost"),
         ]
         plots.append(TimePlot(session, title, unit, traces, least_span=1, help=_TRACKING_HELP))
-        if session.history.has(f"twin.{(error := f'{quantity}_error_{suffix}')}"):
+        if has(f"twin.{(error := f'{quantity}_error_{suffix}')}"):
             traces = [Trace(error, "learning", colour), Trace(f"twin.{error}", "frozen twin", muted)]
             plots.append(TimePlot(session, f"{title} error", unit, traces, least_span=2, help=_ERROR_HELP))
     return plots

@@ -8,6 +8,7 @@ import numpy as np
 from PyQt6.QtCore import QLineF, QRectF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
+from monitor.alerts.events import Alert
 from monitor.contracts import LEVELS
 from monitor.signals import Floats
 from monitor.ui import theme
@@ -18,7 +19,7 @@ from monitor.ui.widgets import Canvas
 Times = TypeVar("Times", float, Floats)
 
 RIGHT_MARGIN = 10
-_MOST_MARKS = 200
+_MOST_MARKS = 40  # with more in view, the timeline alone shows them
 _FRAMES_A_TURN = 3
 _turns = itertools.count()
 
@@ -81,9 +82,14 @@ class TimeCanvas(Canvas):
         alerts = session.alerts
         first, last = (bisect.bisect(alerts, time_s, key=lambda alert: alert.time_s) for time_s in session.view)
         in_view = alerts[first:last] if last - first <= _MOST_MARKS else []
+        # Of alerts that meet on screen, only the most urgent is drawn: their colours would mix into none of theirs.
+        apart: list[Alert] = []
+        for alert in sorted(in_view, key=lambda alert: -LEVELS.index(alert.level)):
+            if all(abs(alert.time_s - other.time_s) > session.span_s / 300 for other in apart):
+                apart.append(alert)
         lines = [
             (alert.time_s, QPen(theme.faded(colours.levels[alert.level], 0.6), 1, Qt.PenStyle.DotLine))
-            for alert in sorted(in_view, key=lambda alert: LEVELS.index(alert.level))
+            for alert in apart
             if alert.level != "event"
         ]
         if session.second_cursor_s is not None:

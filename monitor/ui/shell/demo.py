@@ -13,46 +13,52 @@ READING_S = 6.5  # of wall time that a caption stays, at least
 
 class Chapter(NamedTuple):
     name: str
+    caption: str
     speed: float  # while it is being read
     speed_after: float
-    caption: str
+    span_s: float  # on screen
 
 
 CHAPTERS = (
     Chapter(
         "Fly",
-        10.0,
-        10.0,
         "A controller that has just taught itself to fly follows a mission, and goes on learning. "
         "The measured roll rate sits on the wanted one.",
+        speed=10.0,
+        speed_after=10.0,
+        span_s=60.0,
     ),
     Chapter(
         "Fail",
-        1.0,
-        2.0,
         "The simulator has just cut the {subject} to {truth:.0f} % of its effect. The monitor is not told, "
         "and in level flight there is little to see.",
+        speed=1.0,
+        speed_after=2.0,
+        span_s=30.0,
     ),
     Chapter(
         "Detect",
-        0.25,
-        2.0,
         "The aircraft answered less than it should, and the monitor has named the {subject} from measurements alone. "
         "Press A to acknowledge.",
+        speed=0.25,
+        speed_after=2.0,
+        span_s=10.0,
     ),
     Chapter(
         "Adapt",
-        0.5,
-        2.0,
         "The controller is raising its gain: see the slopes spread and the command grow. "
         "The grey trace is its twin, with learning frozen.",
+        speed=0.5,
+        speed_after=2.0,
+        span_s=10.0,
     ),
     Chapter(
         "Recover",
-        4.0,
-        4.0,
         "Tracking is back, while the frozen twin still lags. The fault stays up: adapting is not repairing. "
         "Click an alert to see its evidence.",
+        speed=4.0,
+        speed_after=4.0,
+        span_s=40.0,
     ),
 )
 FLY, FAIL, DETECT, ADAPT, RECOVER = range(len(CHAPTERS))
@@ -89,6 +95,8 @@ class Guide:
         # Only an explanation may wait for the reader; the failure and its detection are told as they happen.
         if reached < self.chapter or (reached > self.chapter and (self._shown_s >= READING_S or self.chapter < DETECT)):
             self.chapter, self._shown_s = min(reached, self.chapter + 1) if moving else reached, 0.0
+            if session.following:
+                session.zoom(CHAPTERS[self.chapter].span_s / session.span_s)
         self.caption = CHAPTERS[self.chapter].caption.format(subject=subject, truth=truth * 100)
         if self.chapter == ADAPT and "not-adapting" in standing:
             self.caption = _NOT_ADAPTING

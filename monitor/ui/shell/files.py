@@ -68,7 +68,7 @@ def _write(console: Console, title: str, kinds: dict[str, str], write: Callable[
             session.tell(f"{path} is the file that is open. Choose another name.")
             return
         session.tell(f"Writing {path}…")
-        Background(session).run(
+        Background(session, must_finish=True).run(
             lambda progress: write(history, path),
             lambda _: session.tell(f"Wrote {path}."),
             lambda error: session.tell(describe_error(error)),

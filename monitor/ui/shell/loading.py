@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 
+from PyQt6.QtCore import QObject
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from monitor.contracts import Progress, no_progress
@@ -26,7 +27,8 @@ def ask_for_files(parent: QWidget, title: str, scenarios: bool = False, several:
 
 
 def load(
-    owner: QWidget,
+    owner: QObject,
+    window: QWidget,
     path: Path,
     options: LogOptions | None,
     done: Callable[[History], object],
@@ -47,8 +49,8 @@ def load(
             return
         from monitor.ui.logs import ask
 
-        if answer := ask(owner, path, asking, error):
-            load(owner, path, answer, done, failed, progress)
+        if answer := ask(window, path, asking, error):
+            load(owner, window, path, answer, done, failed, progress)
         else:
             failed(None)
 

@@ -24,7 +24,7 @@ _MOST_ALIGNMENTS = 20
 def coverage_text(summary: Summary) -> str:
     watched = [subject for subject, coverage in summary.monitored.items() if coverage.intervals_s]
     unwatched = [subject for subject in summary.monitored if subject not in watched]
-    parts = (("Monitored", watched), ("Not monitored", unwatched))
+    parts = (("Not monitored", unwatched), ("Monitored", watched))  # the gaps first, in case the line is cut
     return " ".join(f"{label}: {', '.join(subjects)}." for label, subjects in parts if subjects)
 
 

@@ -77,7 +77,15 @@ class Window(QMainWindow):
             self._first_view = TRAINING if watch_training else MONITOR
         else:
             self._show(page := WaitingPage(f"Reading {job.path.name}", lambda: self.open(None)), job.path.name)
-            load(page, job.path, job.options, lambda history: self._replay(history, job), self._fail, page.set_fraction)
+            load(
+                page,
+                self,
+                job.path,
+                job.options,
+                lambda history: self._replay(history, job),
+                self._fail,
+                page.set_fraction,
+            )
 
     def open_files(self, paths: list[Path]) -> None:
         """A scenario runs; of two recordings or logs, the second is overlaid."""
@@ -97,7 +105,14 @@ class Window(QMainWindow):
                 session.tell("")
 
             session.tell(f"Reading {path.name}…")
-            load(self, path, options, overlay, lambda error: session.tell(describe_error(error) if error else ""))
+            load(
+                session,
+                self,
+                path,
+                options,
+                overlay,
+                lambda error: session.tell(describe_error(error) if error else ""),
+            )
 
     def show_view(self, number: int) -> None:
         if self.console and 0 <= number < len(self.console.views):
@@ -188,6 +203,7 @@ class Window(QMainWindow):
             self.compare_with(job.other, job.options)
 
     def _adopt(self, session: Session, view: str) -> None:
+        session.setParent(self)  # the garbage collector would delete it on whichever thread it happened to run
         session.job_requested.connect(self.open, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
         self._show_session(session, view)
 
@@ -214,6 +230,8 @@ class Window(QMainWindow):
     def _show(self, page: QWidget, title: str) -> None:
         if self.console:
             self.console.save_layouts()
+            if not isinstance(page, Console) or page.session is not self.console.session:
+                self.console.session.deleteLater()
         while self._view_tabs.count():
             self._view_tabs.removeTab(0)
         self.console = page if isinstance(page, Console) else None

@@ -14,6 +14,7 @@ def show_panel(qtbot):
         session = Session(history)
         panel = make(session)
         panel.session = session
+        session.setParent(panel)
         qtbot.addWidget(panel)
         panel.resize(*size)
         with qtbot.waitExposed(panel):

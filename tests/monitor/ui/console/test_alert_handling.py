@@ -45,6 +45,7 @@ def live(qtbot):
     tones.players = {level: lambda level=level: played.append(level) for level in TONES}
     banner = Banner(session, tones)
     qtbot.addWidget(banner)
+    banner.resize(1366, banner.height())
     banner.show()
 
     def happen(*events):
@@ -140,6 +141,12 @@ def test_looking_back_never_hides_a_new_alert(live):
     banner.session.move_cursor(5)
     happen(raised(99.0, message="The aileron is weak."))
     assert (banner.mode.text(), banner.headline.text(), played) == ("LOOKING BACK", "The aileron is weak.", ["caution"])
+
+
+def test_a_message_too_long_for_the_banner_gives_way_to_its_name(live):
+    banner, happen, *_ = live
+    happen(raised(99.0, message="The aileron is weak. " + "There is more to say. " * 20))
+    assert (banner.headline.text(), banner.detail.text()) == ("Fault: aileron", "The aileron is weak")
 
 
 def test_an_alert_that_was_not_drawn_yet_is_not_acknowledged(live, qtbot):

@@ -15,6 +15,7 @@ from monitor.jobs import ReplayJob, load_history, scenario_job
 from monitor.recording import Recorder
 from monitor.signals import Command
 from monitor.ui import app
+from monitor.ui.session import Session
 from monitor.ui.shell import live_run
 from monitor.ui.shell.compiling import COMPILING
 from monitor.ui.shell.start_page import StartPage
@@ -46,9 +47,10 @@ def test_a_worker_that_raises_is_a_warning(window, error, words):
 
 
 def test_a_worker_that_hangs_is_a_warning_until_it_returns(window, monkeypatch):
-    monkeypatch.setattr(live_run, "STALLED_AFTER_S", 0.3)
     release = threading.Event()
     session = start(window, Scripted(trouble=lambda: release.wait(30)))
+    wait_until(lambda: len(session.history) == 100, 10)
+    monkeypatch.setattr(live_run, "STALLED_AFTER_S", 0.3)
     wait_until(lambda: window.console.banner.mode.text() == "STALLED", 10)
     assert "Nothing is being watched" in window.console.banner.headline.text()
     assert len(session.history) == 100
@@ -98,7 +100,7 @@ def test_a_hundred_starts_and_stops_leak_nothing(window):
         settle(window)
         wait_until(lambda: not any(thread.name == "wingsight-pipeline" for thread in threading.enumerate()), 20)
         gc.collect()
-        return threading.active_count(), len(window.findChildren(QTimer)), len(QApplication.allWidgets())
+        return threading.active_count(), len(window.findChildren((QTimer, Session))), len(QApplication.allWidgets())
 
     start(window, Scripted(500))
     before = census()

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pytest
 from PyQt6.QtWidgets import QComboBox, QLineEdit
 
 from monitor.jobs import ReplayJob, load_history, scenario_job
@@ -12,7 +13,7 @@ from monitor.ui.flight.signals import SignalsPanel
 from monitor.ui.settings_form import SettingsDialog
 from monitor.ui.shell import demo
 from tests.monitor.ui.console.scripted import click_item, press
-from tests.monitor.ui.driving import wait, wait_until
+from tests.monitor.ui.driving import settle, wait, wait_until
 from tests.support import assert_same_run, run_source
 
 
@@ -58,7 +59,7 @@ def test_a_fault_is_announced_acknowledged_and_replayed(window):
 
 
 def test_the_operator_injects_a_fault_and_freezes_learning(window):
-    session = fly(window, "mission", "duration_s=60", "controller.dither_deg=0.3", until_s=8, speed=20)
+    session = fly(window, "mission", "duration_s=90", "controller.dither_deg=0.3", until_s=8, speed=10)
     press(window, "Space")
     press(window, "F")
     dialog = window.findChild(SettingsDialog)
@@ -112,6 +113,16 @@ def test_the_demo_never_claims_a_recovery_with_learning_frozen(show_panel):
         guide.advance(demo.READING_S)
     assert guide.chapter == demo.ADAPT
     assert "not making up" in guide.caption
+
+
+@pytest.mark.parametrize("name", [DEMO, "combat-misaligned"])
+def test_every_view_fits_a_small_laptop(window, name):
+    fly(window, name, "duration_s=10", demo=name == DEMO)
+    for number, view in enumerate(window.console.views):
+        window.show_view(number)
+        settle(window)
+        least = window.minimumSizeHint()
+        assert least.width() <= 1366 and least.height() <= 700, view
 
 
 def test_watched_training_is_paced_and_opens_its_view(window):

@@ -1,3 +1,5 @@
+import threading
+
 import msgspec
 import numpy as np
 import pytest
@@ -7,10 +9,9 @@ from PyQt6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QWidget
 
 from monitor.jobs import ReplayJob
 from monitor.notes import Note
-from monitor.pipeline import Update
 from monitor.recording import Recorder
 from monitor.scenario import built_in_scenarios, load_scenario, scenario_from
-from monitor.signals import Block, Channel
+from monitor.signals import Channel
 from monitor.ui import theme
 from monitor.ui.common.channels import ChannelsPanel
 from monitor.ui.common.outcome import compared
@@ -99,11 +100,15 @@ def test_a_channel_is_found_and_plotted_by_keys(window, recording, qtbot):
 
 
 def test_a_channel_that_appears_midway_can_be_plotted(window):
-    session = start(window, Scripted())
-    session.pause(True)
-    wait(0.2)
-    info = msgspec.structs.replace(session.info, channels=(*session.info.channels, Channel("late")))
-    session.append(Update(info, Block({"time_s": np.array([session.history.end_s + 0.02]), "late": np.ones(1)})))
+    def add_channel():
+        shown.wait(30)
+        source.info = msgspec.structs.replace(source.info, channels=(*source.info.channels, Channel("late")))
+        source.block = source.block.with_columns({"late": source.block.time})
+
+    shown, source = threading.Event(), Scripted(200, add_channel)
+    session = start(window, source)
+    shown.set()
+    wait_until(lambda: not session.running)
     press(window, "Ctrl+F")
     assert window.console.findChild(ChannelsPanel).tree.findItems("late", Qt.MatchFlag.MatchExactly)
 

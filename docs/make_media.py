@@ -1,0 +1,53 @@
+"""Make the README's screenshot and animation by playing the real demo: python -m docs.make_media"""
+
+import io
+from pathlib import Path
+
+from PIL import Image
+from PyQt6.QtCore import QBuffer
+
+from monitor.jobs import scenario_job
+from monitor.scenario import DEMO
+from tests.monitor.ui.driving import private_window, wait, wait_until
+
+IMAGES = Path(__file__).parent / "images"
+
+FIRST_S, STILL_S, LAST_S = 40.0, 107.0, 112.0  # of flight time
+SHOT_EVERY_S = 0.45  # of wall time
+FRAME_MS, LAST_FRAME_MS = 200, 2500
+COLOURS = 64
+
+
+def shoot(window) -> Image.Image:
+    content = QBuffer()
+    window.grab().save(content, "BMP")
+    return Image.open(io.BytesIO(content.data().data())).convert("RGB")
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    frames, still = [], None
+    with private_window() as window:
+        window.tones.load()
+        window.open(scenario_job(DEMO, demo=True))
+        wait_until(lambda: window.session and window.session.cursor_s >= FIRST_S)
+        session, lamp = window.session, window.console.banner.lamps["caution"]
+        while session.cursor_s < LAST_S:
+            if lamp.count:  # shots this far apart would turn its flash into a flicker
+                wait_until(lambda: lamp.filled)
+            frames.append(shoot(window))
+            if still is None and session.cursor_s >= STILL_S:
+                still = frames[-1]
+            wait(SHOT_EVERY_S)
+    still.save(IMAGES / "window.png", optimize=True)
+    # One palette and no dither, so that each frame stores only the pixels that changed.
+    palette = still.quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    durations = [FRAME_MS] * len(others) + [LAST_FRAME_MS]
+    first.save(IMAGES / "demo.gif", save_all=True, append_images=others, duration=durations, loop=0, optimize=True)
+    for path in sorted(IMAGES.iterdir()):
+        print(f"{path}: {path.stat().st_size / 1e6:.2f} MB")
+
+
+if __name__ == "__main__":
+    main()
