@@ -18,6 +18,7 @@ States: TypeAlias = NDArray[np.int8]
 Progress: TypeAlias = Callable[[float], None]  # is told the fraction done
 
 LEVELS: tuple[Level, ...] = ("event", "advisory", "caution", "warning")
+LEVEL_SHAPES = {"warning": "■", "caution": "▲", "advisory": "◆", "event": "•"}  # colour never comes alone
 UNKNOWN, NORMAL, ABNORMAL = -1, 0, 1
 
 

@@ -8,6 +8,12 @@ class InputError(Exception):
     """Something the user gave or can change is wrong. The text names the cause and, where it can, the fix."""
 
 
+def refuse_newer(origin: object, version: object, newest: int) -> None:
+    """Every stored file names its format version. Check it first, since a newer file may not even parse."""
+    if isinstance(version, int | float) and version > newest:
+        raise InputError(f"{origin} has format version {version}; update Wingsight to open it.")
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which command installs it."""
     try:

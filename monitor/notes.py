@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from monitor.errors import InputError
 from monitor.paths import companion, replacing
+from monitor.settings import read_json
 from monitor.signals import Command
 
 FORMAT_VERSION = 1
@@ -25,17 +25,7 @@ class Notes(msgspec.Struct):
 
 def load_notes(recording: Path) -> Notes:
     path = companion(recording, "notes")
-    if not path.exists():
-        return Notes()
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than 16 MB, the limit for notes.")
-        notes = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Notes)
-    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
-        raise InputError(f"Cannot read the notes in {path}: {error}.") from error
-    if notes.format_version > FORMAT_VERSION:
-        raise InputError(f"{path} has format version {notes.format_version}; update Wingsight to open it.")
-    return notes
+    return read_json(path, Notes, FORMAT_VERSION, MAX_FILE_BYTES) if path.exists() else Notes()
 
 
 def save_notes(recording: Path, notes: Notes) -> None:

@@ -16,7 +16,7 @@ import pyarrow as pa
 from monitor import __version__
 from monitor.alerts.events import Event
 from monitor.arrow_columns import from_array, schema_of, to_batch
-from monitor.errors import InputError
+from monitor.errors import InputError, refuse_newer
 from monitor.paths import check_writable, recordings_folder, set_aside_companions
 from monitor.signals import TIME, Block, Channel, RunInfo
 from monitor.summary import Summary, to_json
@@ -243,8 +243,7 @@ def read_header(path: Path) -> tuple[RunInfo, bytes]:
         with pa.memory_map(str(path)) as file:
             schema = pa.ipc.open_stream(file).schema
         metadata = schema.metadata or {}
-        if (version := int(metadata[b"format_version"])) > FORMAT_VERSION:
-            raise InputError(f"{path} has format version {version}; update Wingsight to open it.")
+        refuse_newer(path, int(metadata[b"format_version"]), FORMAT_VERSION)
         info = msgspec.json.decode(metadata[b"run"], type=RunInfo)
         if not schema.equals(schema_of(info.channels)) or TIME not in schema.names or not info.period_s > 0:
             raise ValueError("its columns differ from its description")

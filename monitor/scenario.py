@@ -9,11 +9,12 @@ from typing import Any
 import msgspec
 
 from monitor.contracts import Source
-from monitor.errors import InputError
+from monitor.errors import InputError, refuse_newer
 from monitor.paths import RESOURCES
 from monitor.registry import SCENARIO_KINDS
-from monitor.settings import convert, read_toml, with_overrides
+from monitor.settings import convert, lookup, read_toml, with_overrides
 
+FORMAT_VERSION = 1
 DEMO = "aileron-failure"
 MAX_SEED = 2**32 - 1
 
@@ -48,7 +49,9 @@ def load_scenario(name: str, overrides: Iterable[str] = ()) -> LoadedScenario:
 
 def scenario_from(table: dict[str, Any], title: str) -> LoadedScenario:
     """Validate a table of settings, such as the one that a recording holds."""
-    kind = str(next((value for key, value in table.items() if key.lower() == "kind"), "flight")).lower()
+    refuse_newer(title, lookup(table, "format_version"), FORMAT_VERSION)
+    table = {key: value for key, value in table.items() if key.lower() != "format_version"}
+    kind = str(lookup(table, "kind", "flight")).lower()
     if kind not in SCENARIO_KINDS:
         raise InputError(f"{title}: kind: '{kind}' is not one of {', '.join(SCENARIO_KINDS)}.")
     return LoadedScenario(title, kind, convert(table, importlib.import_module(SCENARIO_KINDS[kind]).Scenario, title))

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 import msgspec.inspect as types
 
-from monitor.errors import InputError
+from monitor.errors import InputError, refuse_newer
 
 Settings = TypeVar("Settings")
 
@@ -37,6 +37,20 @@ def read_toml(path: Path) -> dict[str, Any]:
     return table
 
 
+def read_json(path: Path, kind: type[Settings], newest_version: int, max_bytes: int) -> Settings:
+    """A JSON object with a `format_version`."""
+    try:
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path} is larger than {max_bytes >> 20} MB, the limit for this kind of file.")
+        table = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict)
+        refuse_newer(path, table.get("format_version"), newest_version)
+        return msgspec.convert(table, kind)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise InputError(f"{path} is damaged or of another kind: {error}.") from error
+
+
 def with_overrides(table: dict[str, Any], overrides: Iterable[str]) -> dict[str, Any]:
     """A copy of `table` with each `dotted.key=value` set. A value is TOML or, failing that, plain text."""
     for override in overrides:
@@ -54,6 +68,11 @@ def parse_value(text: str) -> Any:
         return tomllib.loads(f"value = {text}")["value"]
     except (tomllib.TOMLDecodeError, RecursionError):
         return text
+
+
+def lookup(table: dict[str, Any], key: str, default: Any = None) -> Any:
+    """A value from a table that is not validated yet, whatever the case of its key."""
+    return next((value for name, value in table.items() if name.lower() == key), default)
 
 
 def convert(table: dict[str, Any], kind: type[Settings], origin: str) -> Settings:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 from monitor import __version__
 from monitor.alerts.catalogue import entry_for
 from monitor.alerts.events import Alert
-from monitor.contracts import LEVELS
+from monitor.contracts import LEVEL_SHAPES, LEVELS
 from monitor.errors import InputError
 from monitor.history import History
 from monitor.notes import load_notes
@@ -21,7 +21,6 @@ from monitor.summary import VERDICTS, Summary, describe_coverage, flat_items
 
 MOST_CHARTED_ALERTS = 50  # the most urgent; the others keep their facts
 _AROUND_S = (20.0, 15.0)  # before and after an alert
-_SHAPES = {"warning": "■", "caution": "▲", "advisory": "●", "event": "○"}
 _OVERVIEW = (
     ("p_deg_s", "p_ref_deg_s"),
     ("q_deg_s", "q_ref_deg_s"),
@@ -123,7 +122,7 @@ def _strategy_change(history: History, alert: Alert, alerts: list[Alert]) -> lis
 
 
 def _badge(alert: Alert) -> Element:
-    return tag("span", f"{_SHAPES[alert.level]} {alert.level.upper()}", class_=f"badge {alert.level}")
+    return tag("span", f"{LEVEL_SHAPES[alert.level]} {alert.level.upper()}", class_=f"badge {alert.level}")
 
 
 def _seconds(time_s: float | None) -> str:

@@ -1,0 +1,66 @@
+"""Every command by the wall clock, start-up included, on a usual input and on one ten times its size."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support import ROOT
+
+# {name} is the size's own file stem; the other fields are its amounts.
+COMMANDS = (
+    "--help",
+    "run aileron-failure --headless --seed 901 --set duration_s={seconds} --out {name}.arrows --force",
+    "check {name}.arrows",
+    "explain {name}.arrows --json",
+    "report {name}.arrows {name}.html --force",
+    *(f"export {{name}}.arrows {{name}}.{ending} --force" for ending in ("csv", "parquet", "mcap", "acmi", "npz")),
+    "check {name}.csv",
+    "check {name}.parquet",
+    "run combat-misaligned --headless --seed 901 --set episodes={episodes} --out {name}-combat.arrows --force",
+    "review {name}-combat.arrows --json",
+    "campaign aileron-failure --runs {runs} --seed {seed} --json",
+)
+SIZES = {
+    "usual": {"seconds": 270, "episodes": 3, "runs": 10},
+    "tenfold": {"seconds": 2700, "episodes": 30, "runs": 100},
+}
+ONE_SIZE = ("train-flight --out agents.json --force", "compare --json")
+
+
+def timed(arguments, folder):
+    """Wall seconds, and peak resident megabytes with mapped files."""
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "XDG_DATA_HOME": str(folder)}
+    command = [sys.executable, "-m", "monitor", *arguments.split()]
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"wingsight {arguments} exited with {process.returncode}")
+    return f"{time.perf_counter() - started:7.2f} s {usage.ru_maxrss / 1e3:6.0f} MB"
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        folder, seed = Path(name), time.time_ns() % 2**30  # new seeds, so that no campaign resumes
+        print(f"{'':<52}{'usual':>19}{'ten times':>21}")
+        for command in COMMANDS:
+            timed(command.format(name="usual", seed=seed, **SIZES["usual"]), folder)  # compiles any kernels
+            results = [
+                timed(command.format(name=size, seed=seed + 1000 * index, **amounts), folder)
+                for index, (size, amounts) in enumerate(SIZES.items(), 1)
+            ]
+            title = command.format(name="FILE", seconds="", episodes="", runs="", seed="").split(" --")[0]
+            print(f"{title:<52}{'  '.join(results)}", flush=True)
+        for command in ONE_SIZE:
+            timed(command, folder)
+            print(f"{command.split(' --')[0]:<52}{timed(command, folder)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
