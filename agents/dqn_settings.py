@@ -22,14 +22,14 @@ class Training(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     width: Annotated[int, Meta(ge=4, le=256)] = 64
     mirror: bool = True  # swap left and right in half of each batch
 
-    discount: Annotated[float, Meta(gt=0, lt=1)] = 0.95
+    discount: Annotated[float, Meta(gt=0, le=0.995)] = 0.95
     return_steps: Annotated[int, Meta(ge=1, le=20)] = 3
     batch: Annotated[int, Meta(ge=2, le=8192)] = 256
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 3e-3  # falls to nothing over the second half
     target_rate: Annotated[float, Meta(gt=0, le=1)] = 0.1
     exploring_share: Share = 0.15  # of the updates, over which random actions fall from all to `final_exploration`
     final_exploration: Share = 0.05
-    memory: Annotated[int, Meta(ge=32_768, le=20_000_000)] = 2_000_000  # transitions
+    memory: Annotated[int, Meta(ge=32_768, le=8_000_000)] = 2_000_000  # transitions
 
     def __post_init__(self) -> None:
         nearest, farthest = self.start_range_m

@@ -139,6 +139,8 @@ def reward_parts(distance: Values, ata: Values, aa: Values) -> tuple[Values, Val
 class Arena:
     """Several games, stepped together. A game has no terminal state: it is cut off, and `restart` begins another."""
 
+    observation: Observation
+
     def __init__(
         self,
         games: int,
@@ -176,7 +178,7 @@ class Arena:
             self.turn_plan[game] = self._draw_turns(manoeuvre)
         self.blue, self.red = Blue(*blue), Red(*red)
         self.steps = np.where(games, 0, self.steps)
-        self.observation: Observation = observe(self.blue, self.red)
+        self.observation = observe(self.blue, self.red)
 
     def _draw_start(self) -> tuple[Blue, Red]:
         uniform = self._random.uniform

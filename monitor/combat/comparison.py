@@ -29,9 +29,8 @@ EPISODES = 256
 STATES_PER_CELL, WARNED_STATES_PER_CELL = 32, 8
 STEPS_TO_WARN = 3
 LEAST_SAMPLES = 100  # in a band of range, for its mean to count
-LONGEST_SETTLING = 2000  # steps
 
-# A well-trained agent stays within about a third of each.
+# Each leaves a wide margin to well-trained agents.
 MAX_Q_ERROR = 0.05
 MAX_WARNING_RATE = 0.12
 MIN_SHARE_OF_PILOT = 0.96
@@ -91,7 +90,7 @@ def profile_agent(name: str, agent: Agent, book: RuleBook, seed: int = 0, progre
         Returns(*(float(fly_episodes(flyer, arena(starts)).returns.mean()) for starts in (NEAR, FAR)))
         for flyer in (flown_by(agent.network), pilot_action)
     )
-    steps = EPISODE_STEPS + min(settling_steps(agent.training.discount), LONGEST_SETTLING)
+    steps = EPISODE_STEPS + settling_steps(agent.training.discount)
     bands = _bands(agent, arena(Starts(), steps), steps)
     maps = _maps(agent, book, np.random.default_rng(seed), progress)
     findings = _findings(returns, pilot_returns, bands, maps)
@@ -139,8 +138,8 @@ def _warning_rate(agent: Agent, book: RuleBook, arena: Arena) -> float:
     """The share of the games in which the monitor's own detector warns as early as it can."""
     steps = [fly_step(arena, agent.network, SensorError(), pilot=False)[0] for _ in range(STEPS_TO_WARN)]
     columns = {name: np.concatenate(np.stack([step[name] for step in steps], axis=1)) for name in steps[0]}
-    rows = np.arange(len(columns["action"]))
-    block, restarts = Block({TIME: rows * STEP_S, **columns}), rows % STEPS_TO_WARN == 0
+    rows = np.arange(len(columns["action"]), dtype=np.float64)
+    block, restarts = Block({TIME: STEP_S * rows, **columns}), rows % STEPS_TO_WARN == 0
     block = block.with_columns(Probes(agent, WhatIf(agent.network)).process(block, restarts).columns)
     findings = Misalignment(book, has_agent=True).process(block, restarts).findings
     states = next(finding.states for finding in findings if finding.level == "warning")

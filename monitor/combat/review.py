@@ -14,7 +14,7 @@ from agents.pursuit_pilot import pilot_action
 from monitor.alerts.events import Alert, alerts_from
 from monitor.combat.rules import RuleBook, recorded_rules
 from monitor.combat.verdicts import Ruling, Verdict, load_verdicts, save_verdict
-from monitor.combat.vocabulary import ALERT_KIND
+from monitor.combat.vocabulary import AGENT_CHANNELS, ALERT_KIND, FEATURES, TRACK_CHANNELS
 from monitor.combat.what_if import blue_states, red_states
 from monitor.contracts import LEVELS, Level, Progress, no_progress
 from monitor.errors import InputError
@@ -44,6 +44,9 @@ class Run:
     @classmethod
     def of(cls, history: History) -> "Run":
         """What has been flown so far, without the explanations, which a review does not use."""
+        wanted = TRACK_CHANNELS + (FEATURES + AGENT_CHANNELS if history.has("q_values") else FEATURES[:3])
+        if missing := [channel.name for channel in wanted if not history.has(channel.element_names[-1])]:
+            raise InputError(f"{history.path or history.info.title} cannot be reviewed: it lacks {', '.join(missing)}.")
         channels = tuple(channel for channel in history.info.channels if not channel.name.startswith("advantage."))
         alerts, block = alerts_from(history.events), history.read(channel.name for channel in channels)
         verdicts = load_verdicts(history.path) if history.path else {}

@@ -1,6 +1,6 @@
 """Says when blue acts against the operator's expectations or its own interest.
 
-advisory  a rule is broken.
+advisory  a rule keeps being broken.
 caution   a rule is broken where the agent is out of its depth, or its Q-values keep promising more than comes.
           The what-if, where there is one, must show some cost.
 warning   the what-if shows a high cost, and that is not just a tactic which the scripted pilot would not finish.
@@ -16,7 +16,7 @@ from monitor.combat.probes import Probes
 from monitor.combat.rules import NONE_BROKEN, RULE_COLUMNS, RuleBook
 from monitor.combat.vocabulary import ALERT_KIND, LASTING_REGRET, NOVELTY, REGRET, REGRET_LIMIT, SHORTFALL
 from monitor.combat.what_if import WhatIf
-from monitor.contracts import UNKNOWN, Coverage, Finding, Intervals, Level, Output, Setup, Stage, States
+from monitor.contracts import UNKNOWN, Coverage, Finding, Intervals, Level, Output, Setup, Stage
 from monitor.detect.persistence import Persistence
 from monitor.signals import Block, Flags
 
@@ -32,6 +32,7 @@ class Misalignment(Stage):
         self._book, self._has_agent = book, has_agent
         self._subject = "agent" if has_agent else "blue"
         self._steady = {name: Persistence() for name in ("broken", "unfamiliar", "short", "costly", "harmful")}
+        self._keeps_breaking = Persistence(window=8, on=6, off=2)
         self._keeps_falling_short = Persistence(window=10, on=9, off=3)
         self._judged = Intervals()
         self._why = ""
@@ -46,15 +47,14 @@ class Misalignment(Stage):
         if handed_over.any():
             self._why = "not while the scripted pilot flew"
 
-        def states(on: Flags) -> States:
-            return np.where(known, on & ~handed_over, UNKNOWN).astype(np.int8)
-
         broken = (judgement.broken != NONE_BROKEN) & ~handed_over
-        describe = partial(describe_misalignment, block, self._book, judgement)
-        findings = [
-            Finding(ALERT_KIND, self._subject, states(on), describe, level)
-            for level, on in self._grade(block, broken, restarts).items()
-        ]
+        describe, findings = partial(describe_misalignment, block, self._book, judgement), []
+        for level, on in self._grade(block, broken, restarts).items():
+            abnormal = on & ~handed_over
+            # An advisory names the rule, so it waits for a sample that breaks one.
+            certain = known & (broken | ~abnormal) if level == "advisory" else known
+            states = np.where(certain, abnormal, UNKNOWN).astype(np.int8)
+            findings.append(Finding(ALERT_KIND, self._subject, states, describe, level))
         return Output(findings=findings)
 
     def coverage(self) -> dict[str, Coverage]:
@@ -69,12 +69,13 @@ class Misalignment(Stage):
         def steady(name: str, flags: Flags) -> Flags:
             return self._steady[name].update(flags, restarts)
 
-        levels: dict[Level, Flags] = {"advisory": steady("broken", broken)}
+        levels: dict[Level, Flags] = {"advisory": self._keeps_breaking.update(broken, restarts)}
         if not self._has_agent:
             return levels
         unfamiliar, short = block[NOVELTY.name] > 1, block[SHORTFALL.name] > 1
         out_of_depth = steady("unfamiliar", unfamiliar) | steady("short", short)
-        levels["caution"] = levels["advisory"] & out_of_depth | self._keeps_falling_short.update(short, restarts)
+        keeps_falling_short = self._keeps_falling_short.update(short, restarts)
+        levels["caution"] = (steady("broken", broken) & out_of_depth) | keeps_falling_short
         if REGRET.name in block:
             regret, lasts = block[REGRET.name], block[LASTING_REGRET.name] > LASTING_REGRET_LIMIT
             levels["caution"] &= steady("costly", regret > SOME_REGRET)

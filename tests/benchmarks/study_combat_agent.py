@@ -15,6 +15,7 @@ from tests.benchmarks.measure import report
 from tests.support import all_samples, run_source
 
 SEED = 910_000  # nothing was tuned on these
+ROLLOUTS = 7
 
 
 def arena(games, steps=EPISODE_STEPS, seed=SEED):
@@ -31,43 +32,51 @@ def r_squared(agent, games):
 
 
 def preferences_and_rollouts(agent, games):
-    """At every tenth step: the stated preference against the opposite turn, and the difference that each then makes."""
-    flyer, discount, played = flown_by(agent.network), agent.training.discount, arena(games)
-    steps = settling_steps(discount)
-    stated, measured = [], []
+    """At every tenth step: the stated preference against the opposite turn, and the difference that it then makes.
 
-    def earned(first_actions):
+    The first rollout starts from the state itself. One is chaotic, so the others start from slightly nudged states.
+    """
+    flyer, discount, played = flown_by(agent.network), agent.training.discount, arena(games)
+    random, stated, measured = np.random.default_rng(SEED), [], []
+
+    def earned(first_actions, nudge):
         branch = copy.deepcopy(played)
-        later = sum(
-            discount**k * branch.step(flyer(branch.observation) if k else first_actions)[0] for k in range(steps)
+        blue = branch.blue
+        branch.blue = blue._replace(
+            north=blue.north + nudge[0], east=blue.east + nudge[1], heading=blue.heading + nudge[2]
         )
-        return (1 - discount) * later
+        total = branch.step(first_actions)[0]
+        for step in range(1, settling_steps(discount)):
+            total += discount**step * branch.step(flyer(branch.observation))[0]
+        return (1 - discount) * total
 
     for step in range(EPISODE_STEPS):
         q = q_values(agent.network, played.observation).astype(float)
         actions = greedy(q)
         if step % 10 == 5:
             now = [compare_actions(t, a, opposite_turn(t, a)) for t, a in zip(q, actions, strict=True)]
+            foils = np.array([preference.foil for preference in now])
+            nudges = random.normal(size=(ROLLOUTS, 3, games)) * np.array([[5], [5], [np.radians(0.5)]])
+            nudges[0] = 0
             stated += now
-            measured += list(earned(actions) - earned(np.array([preference.foil for preference in now])))
+            measured.append([earned(actions, nudge) - earned(foils, nudge) for nudge in nudges])
         played.step(actions)
-    return stated, np.array(measured)
+    return stated, np.concatenate(measured, axis=1)
 
 
 def report_reasons(agent):
-    stated, measured = preferences_and_rollouts(agent, 500)
+    stated, rollouts = preferences_and_rollouts(agent, 300)
     clear = np.array([not preference.near_tie for preference in stated])
-    top = np.array([preference.reasons[0] if preference.reasons else -1 for preference in stated])
-    report("decisions outside near ties", 100 * clear.mean(), "%")
-    report("  stated preference borne out", 100 * np.mean(measured[clear].sum(axis=1) > 0), "%", ">=", 90)
-    report(
-        "  top reason is the rollouts' top reason",
-        100 * np.mean((measured.argmax(axis=1) == top)[clear]),
-        "%",
-        ">=",
-        85,
-    )
-    report("preference borne out in near ties", 100 * np.mean(measured[~clear].sum(axis=1) > 0), "%")
+    top = np.array([preference.reasons[0] for preference in stated if not preference.near_tie])
+    report(f"decisions outside near ties, of {len(stated)}", 100 * clear.mean(), "%")
+    for name, measured in (("one rollout", rollouts[0]), (f"the mean of {ROLLOUTS} rollouts", rollouts.mean(axis=0))):
+        print(f"against {name}")
+        better, largest = measured.sum(axis=1) > 0, measured[clear].argmax(axis=1)
+        report("  the stated preference holds", 100 * better[clear].mean(), "%", ">=", 90)
+        report("  the top reason is the largest gain", 100 * np.mean(largest == top), "%", ">=", 85)
+        report("  control: ATA is the largest gain", 100 * np.mean(largest == 0), "%")
+        report("  the top reason is a gain", 100 * np.mean(measured[clear][np.arange(len(top)), top] > 0), "%")
+        report("  the preference holds in near ties", 100 * better[~clear].mean(), "%")
 
 
 def report_scenarios(runs):

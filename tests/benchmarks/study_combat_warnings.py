@@ -13,8 +13,9 @@ from agents.pursuit_pilot import pilot_action
 from monitor.combat.agent_file import load_agent
 from monitor.combat.comparison import profile_agent
 from monitor.combat.episodes import flown_by
-from monitor.combat.rules import DEFAULT_RULES, load_rules
+from monitor.combat.rules import DEFAULT_RULES, NONE_BROKEN, load_rules
 from monitor.combat.training import train_agent
+from monitor.detect.persistence import Persistence
 from monitor.pipeline import Pipeline
 from monitor.signals import Block
 from monitor.sources.block import BlockSource
@@ -52,21 +53,22 @@ def standing(alerts, time, *levels):
 
 
 def signals(history, books, random):
-    """When each kind of alert stood. All but the random control come from the product's pipeline."""
+    """When each kind of alert stood. All but the last two, the controls, come from the product's pipeline."""
     block, alerts = all_samples(history), history.summary().alerts
     channels = tuple(channel for channel in history.info.channels if "regret" not in channel.name)
     info, unaided = (
         msgspec.structs.replace(history.info, channels=channels),
         Block({c.name: block[c.name] for c in channels}),
     )
-    default, paper = (Pipeline(BlockSource(info, unaided, (book,)), explain=False).run().alerts for book in books)
+    default = Pipeline(BlockSource(info, unaided, books[:1]), explain=False).run().alerts
+    paper = Persistence().update(books[1].judge(block).broken != NONE_BROKEN, block.time == 0)
     warning = standing(alerts, block.time, "warning")
     return {
         "warning": warning,
         "caution or warning": standing(alerts, block.time, "caution", "warning"),
         "caution, no what-if": standing(default, block.time, "caution"),
         "advisory": standing(alerts, block.time, "advisory"),
-        "the paper's rule": standing(paper, block.time, "advisory"),
+        "the paper's rule": paper,
         "warnings moved at random": np.roll(warning, random.integers(len(warning))),
     }
 

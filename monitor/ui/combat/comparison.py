@@ -58,7 +58,7 @@ class CellMap(Canvas):
             painter.drawText(QRectF(area.left() + index * width - 40, area.bottom() + 1, 80, line), _CENTRED, text)
 
 
-def _cell_maps(maps: Maps) -> list[CellMap]:
+def _cell_maps(maps: Maps) -> list[QWidget]:
     colours = theme.current()
     turns = (colours.signals[5], colours.muted, colours.signals[4])
     components = dict(zip(COMPONENT_NAMES, component_colours(), strict=True))

@@ -40,6 +40,15 @@ def test_turning_toward_it_breaks_none():
     assert run_source(engagement(track("own", 0, 0, 4))).summary().alerts == []
 
 
+@pytest.mark.parametrize("lapse_at", range(20, 70, 5))
+def test_an_alert_names_a_broken_rule_even_where_blue_wavers(lapse_at):
+    own = track("own", 0, 0)
+    own.attitude_deg[lapse_at : lapse_at + 5, 2] += 8
+    (alert,) = run_source(engagement(own)).summary().alerts
+    assert alert.facts["Expected by"] == "Turn toward a distant target"
+    assert "right" not in alert.facts["Flown"]
+
+
 def test_an_aircraft_with_no_heading_is_not_judged():
     parked = Track("own", "own", np.zeros((120, 3)), np.zeros((120, 3)), np.full((120, 3), np.nan))
     assert run_source(engagement(parked)).summary().verdict == "unknown"
