@@ -20,6 +20,7 @@ GRAVITY = 9.80665
 MAX_ROLL_RATE, MAX_PITCH_RATE, MAX_CLIMB_ANGLE = math.radians(15.0), math.radians(5.0), 0.26
 HEIGHT_GAIN, HEIGHT_INTEGRAL_GAIN = 0.18, 0.009  # climb rate asked for each metre, and each metre-second, of error
 LEVELLER_GAIN = 0.5
+STEADY_ROLL_RATE = math.radians(0.3)  # an error in a faster roll is for the actor to learn away, not the trim
 
 _CONTROL = np.dtype([(name, "f8") for name in ("low", "high", "trim", "command")], align=True)
 CONTROLLER = np.dtype(
@@ -33,6 +34,7 @@ CONTROLLER = np.dtype(
         ("task", "i8"),
         ("learning", "i8"),
         ("bank_scale", "f8"),
+        ("training_bank_gain", "f8"),
         ("servo_response", "f8"),  # of a healthy actuator, in one sample. The controller knows of no delay or fault
         ("trim_alpha", "f8"),
         ("trim_altitude", "f8"),
@@ -71,14 +73,16 @@ def initialise(controller: Any, preset: Preset, aircraft: Aircraft, random: np.r
         controller[name] = (*getattr(aircraft, name), 0.0)
     controller.trim_alpha, controller.trim_altitude = aircraft.alpha, aircraft.altitude
     controller.trim_airspeed, controller.speed_gain = aircraft.airspeed, aircraft.speed_gain
-    controller.bank_scale = preset.bank_scale
+    controller.bank_scale, controller.training_bank_gain = preset.bank_scale, preset.training_bank_gain
 
     longitudinal, lateral = controller.longitudinal, controller.lateral
     longitudinal.states, longitudinal.actor_rate = 3, preset.pitch_rate
     lateral.states, lateral.actor_rate = 4, preset.roll_rate
     longitudinal.cost[0] = 1.0
     lateral.tracked[:], lateral.cost[:] = (0, 2), (1.0, preset.sideslip_cost)
-    lateral.look_ahead_s = preset.sideslip_look_ahead_s
+    lateral.look_ahead_s, lateral.effort[1] = preset.sideslip_look_ahead_s, preset.rudder_cost
+    longitudinal.guard.retrim_below, lateral.guard.retrim_below = math.inf, STEADY_ROLL_RATE
+    longitudinal.model.airflow, lateral.model.airflow = 1, 2
     lateral_links = np.kron(np.eye(2), np.ones(UNITS // 2)) if preset.split_actors else np.ones((2, UNITS))
     for agent, links, surfaces in (
         (longitudinal, np.ones((1, UNITS)), [aircraft.elevator]),
@@ -102,12 +106,11 @@ def begin(controller: Any, task: int, preset: Preset) -> None:
     controller.speed_integral = controller.height_integral = 0.0
     for agent in (controller.longitudinal, controller.lateral):
         agent.has_acted = 0
+        agent.guard.activity = agent.guard.backoff = 0.0
         agent.deflection[:] = 0.0
         increments.restart(agent.model)
         if task == MISSION:
             _guard(agent, preset)
-    if task == MISSION:
-        controller.longitudinal.guard.retrim_rate = preset.retrim_gain * PERIOD_S**2
 
 
 def _guard(agent: Any, preset: Preset) -> None:
@@ -117,6 +120,7 @@ def _guard(agent: Any, preset: Preset) -> None:
     guard.trained, guard.trained_theta[:] = True, agent.model.theta
     guard.leak = preset.leak * math.degrees(1.0) ** 2 * PERIOD_S
     guard.least_effect, guard.reverses = preset.least_effect, preset.reverses
+    guard.retrim_rate = preset.retrim_gain * PERIOD_S**2
     agent.model.wariness = preset.model_wariness
 
 
@@ -149,7 +153,7 @@ def _hold_height(controller: Any, sensed: Any, demand: Any) -> float:
 
 @register_jitable
 def _drive(controller: Any, surface: Any, agent: Any, action: int, excitation: float) -> None:
-    wanted = surface.trim + agent.retrim + agent.output[action] + excitation
+    wanted = surface.trim + agent.retrim[action] + agent.output[action] + excitation
     surface.command = min(max(wanted, surface.low), surface.high)
     agent.deflection[action] += controller.servo_response * (surface.command - surface.trim - agent.deflection[action])
 
@@ -165,14 +169,17 @@ def control(controller: Any, sensed: Any, demand: Any) -> None:
     x[0], x[1], x[2] = sensed.q, sensed.alpha - controller.trim_alpha, sensed.theta - controller.trim_alpha
     x = lateral.state
     x[0], x[1], x[2], x[3] = sensed.p, sensed.r, sensed.beta, controller.bank_scale * sensed.phi
-    slide = GRAVITY / sensed.airspeed * math.sin(sensed.phi) * math.cos(sensed.theta)
+    slide = (sensed.ay + GRAVITY * math.sin(sensed.phi) * math.cos(sensed.theta)) / sensed.airspeed
     lateral.drift = slide + sensed.p * sensed.alpha - sensed.r
     learn(longitudinal, controller.learning != 0 and task != ROLL_TRAINING)
     learn(lateral, controller.learning != 0 and task != PITCH_TRAINING)
 
     _hold_speed(controller, sensed.airspeed)
     longitudinal.reference[0] = demand.rate if task == PITCH_TRAINING else _hold_height(controller, sensed, demand)
-    lateral.reference[0] = demand.rate if task == ROLL_TRAINING else _within(demand.bank - sensed.phi, MAX_ROLL_RATE)
+    if task == ROLL_TRAINING:
+        lateral.reference[0] = demand.rate - controller.training_bank_gain * sensed.phi
+    else:
+        lateral.reference[0] = _within(demand.bank - sensed.phi, MAX_ROLL_RATE)
     act(longitudinal)
     act(lateral)
 

@@ -23,6 +23,7 @@ AGENT = np.dtype(
         ("actions", "i8"),  # there is one tracked state for each action
         ("tracked", "i8", MAX_ACTIONS),
         ("cost", "f8", MAX_ACTIONS),  # the diagonal of Q
+        ("effort", "f8", MAX_ACTIONS),  # the cost of each output's square
         ("limit", "f8", MAX_ACTIONS),
         ("actor_rate", "f8"),
         ("critic_rate", "f8"),
@@ -45,7 +46,7 @@ AGENT = np.dtype(
         ("input", "f8", MAX_INPUTS),  # s when it last acted
         ("acted_in", "f8", MAX_STATES),  # x when it last acted
         ("output", "f8", MAX_ACTIONS),
-        ("retrim", "f8"),  # added to the first output's trim
+        ("retrim", "f8", MAX_ACTIONS),  # added to each surface's trim
         ("deflection", "f8", MAX_ACTIONS),  # where healthy surfaces went after it last acted
         ("next_input", "f8", MAX_INPUTS),
         ("gradient", "f8", MAX_STATES),
@@ -114,7 +115,7 @@ def _improve(agent: Any) -> None:
         for row in range(states):
             miss[i] -= g[row] * theta[row, i]
     for k in range(agent.actions):
-        pull = 0.0  # d(cost)/dy[k]
+        pull = 2.0 * agent.effort[k] * agent.output[k]  # becomes d(cost)/dy[k]
         for row in range(states):
             pull += g[row] * theta[row, MAX_STATES + k]
         pull *= agent.limit[k] - agent.output[k] ** 2 / agent.limit[k]

@@ -15,7 +15,8 @@ MODEL = np.dtype(
         ("smoothing", "f8"),  # the low-pass filter's step; 1 turns it off
         ("gate", "f8"),  # the least change of an action, in a sample, that is worth learning from
         ("wariness", "f8"),  # how much less a sample counts in rough air, where feedback on gusts biases G
-        ("roughness", "f8"),  # the mean square of the recent misses
+        ("airflow", "i8"),  # the state that gusts upset and a failing surface hardly does: alpha or beta
+        ("roughness", "f8"),  # the mean square of its recent misses
         ("theta", "f8", (MAX_STATES, SIZE)),  # [F G]
         ("covariance", "f8", (SIZE, SIZE)),
         ("samples", "i8"),
@@ -56,7 +57,7 @@ def identify(model: Any, state: Any, action: Any, next_state: Any, learning: boo
     if not learning or movement < model.gate:
         return
 
-    scale, roughness = 1.0 + model.wariness * model.roughness, 0.0
+    scale = 1.0 + (model.wariness * model.roughness) ** 2
     for i in range(SIZE):
         total = 0.0
         for j in range(SIZE):
@@ -70,9 +71,8 @@ def identify(model: Any, state: Any, action: Any, next_state: Any, learning: boo
             miss -= model.theta[row, i] * model.regressor[i]
         for i in range(SIZE):
             model.theta[row, i] += model.spread[i] * shrink * miss
-        if row:  # the first state is the rate that a failing surface upsets, and that should be learnt from
-            roughness += miss * miss
-    model.roughness += ROUGHNESS_SMOOTHING * (roughness - model.roughness)
+        if row == model.airflow:
+            model.roughness += ROUGHNESS_SMOOTHING * (miss * miss - model.roughness)
     for i in range(SIZE):
         for j in range(SIZE):
             model.covariance[i, j] -= model.spread[i] * model.spread[j] * shrink  # symmetric to the last bit

@@ -13,6 +13,7 @@ class Preset(NamedTuple):
     target_rate: float = 1.0
     sideslip_cost: float = 100.0  # against 1 for the roll rate's error
     sideslip_look_ahead_s: float = 0.0  # the cost is on where sideslip will be this much later
+    rudder_cost: float = 0.0  # keeps the rudder from winding up against an aircraft's own yaw controller
     bank_scale: float = 1.0  # the lateral actor sees bank times this
     model_bandwidth_rad_s: float = 0.0  # of the low-pass filter before the model
     model_gate_deg_s: float = 0.0  # the model learns only while a surface moves this fast
@@ -21,9 +22,10 @@ class Preset(NamedTuple):
     max_loop_gain_rad_s: float = 0.0  # the rate feedback's slope times the healthy surface's effect
     leak: float = 0.0  # back to the trained weights, per second and squared deg/s of rate error
     least_effect: float = 0.0  # learn as fast as with this share of the healthy surface's effect
-    retrim_gain: float = 0.0  # of the elevator's integrator, in 1/s^2
+    retrim_gain: float = 0.0  # of the integrator that re-trims, in 1/s^2
     reverses: bool = False  # change a surface's sign when it acts in reverse
     split_actors: bool = False  # aileron and rudder have half the hidden units each, and share none
+    training_bank_gain: float = 0.0  # in 1/s: keeps the bank from wandering while the roll rate is learnt
     multisine: bool = False  # richer excitation in training
     ideal_plant: bool = True  # tuned for perfect sensors, and actuators without lag
 
@@ -35,6 +37,7 @@ _ROBUST = Preset(
     target_rate=0.1,
     sideslip_cost=6.0,
     sideslip_look_ahead_s=0.5,
+    rudder_cost=0.02,
     bank_scale=0.2,
     model_bandwidth_rad_s=3.0,
     model_gate_deg_s=1.0,
@@ -46,6 +49,7 @@ _ROBUST = Preset(
     retrim_gain=20.0,
     reverses=True,
     split_actors=True,
+    training_bank_gain=0.1,
     multisine=True,
     ideal_plant=False,
 )

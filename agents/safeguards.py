@@ -14,6 +14,8 @@ from agents.network import UNITS, blend
 MAX_LEAK = 0.01
 MAX_BOOST = 10.0
 ERROR_SMOOTHING, RETRIM_ERROR = 0.01, 0.005  # an error of 0.3 deg/s that lasts some 2 s is a matter of trim
+THRASHING, ACTIVITY_SMOOTHING = 0.01, 0.02  # an RMS rate of half the travel a second, over 1 s
+MAX_BACKOFF, BACKOFF_RATE, RECOVERY_RATE = 0.9, 0.01, 0.0001
 REVERSAL_TRAVEL, REVERSAL_SHARE, REVERSAL_SAMPLES = 0.1, 0.6, 4
 
 # A setting of 0 turns its safeguard off. Rates are per sample.
@@ -23,6 +25,9 @@ GUARD = np.dtype(
         ("leak", "f8"),  # per squared rate error
         ("least_effect", "f8"),
         ("retrim_rate", "f8"),
+        ("retrim_below", "f8"),  # the rate above which the trim is left alone
+        ("activity", "f8"),
+        ("backoff", "f8"),  # the share of the loop gain given up to stop an oscillation
         ("reverses", "i8"),
         ("trained", "i8"),
         ("trained_theta", "f8", (MAX_STATES, SIZE)),
@@ -67,29 +72,40 @@ def protect(agent: Any, error: float) -> None:
 def _limit_loop_gain(agent: Any) -> None:
     """A one-step model knows nothing of lag, so gusts and noise would raise the gain until the loop oscillates.
 
-    Only the error's weights give way. The rate's own carry the feedforward, which a weak surface needs.
+    The feedback is the sum of the slopes on the rate and on its error. Their difference, the feedforward that a weak
+    surface needs, stays free. The ceiling comes down while the surface thrashes, as it does behind a long delay.
     """
-    actor, error = agent.actor, agent.states
+    actor, guard, error = agent.actor, agent.guard, agent.states
+    movement = (agent.deflection[0] - agent.model.before[MAX_STATES]) / agent.limit[0]
+    guard.activity += ACTIVITY_SMOOTHING * (movement**2 - guard.activity)
+    if guard.activity > THRASHING**2:
+        guard.backoff += BACKOFF_RATE * (MAX_BACKOFF - guard.backoff)
+    else:
+        guard.backoff *= 1.0 - RECOVERY_RATE
     slope = power = 0.0
     for unit in range(UNITS):
         slope += actor.w2[0, unit] * (actor.w1[unit, 0] + actor.w1[unit, error])
         power += actor.w2[0, unit] ** 2
     reach = -_effect(agent) * agent.limit[0]
-    excess = reach * slope - agent.guard.max_loop_gain
+    excess = reach * slope - guard.max_loop_gain * (1.0 - guard.backoff)
     if excess > 0.0:
         for unit in range(UNITS):
-            actor.w1[unit, error] -= excess * actor.w2[0, unit] / (reach * power)
+            cut = 0.5 * excess * actor.w2[0, unit] / (reach * power)
+            actor.w1[unit, 0] -= cut
+            actor.w1[unit, error] -= cut
 
 
 @register_jitable
 def _retrim(agent: Any, error: float) -> None:
     """An actor without bias cannot hold a new trim. This integrator stays idle until one is needed."""
     guard = agent.guard
+    if abs(agent.state[0]) > guard.retrim_below:
+        return
     guard.mean_error += ERROR_SMOOTHING * (error - guard.mean_error)
     if guard.retrimming or abs(guard.mean_error) > RETRIM_ERROR:
         guard.retrimming = 1
-        trim = agent.retrim - guard.retrim_rate * error / _effect(agent)
-        agent.retrim = min(max(trim, -agent.limit[0]), agent.limit[0])
+        trim = agent.retrim[0] - guard.retrim_rate * error / _effect(agent)
+        agent.retrim[0] = min(max(trim, -agent.limit[0]), agent.limit[0])
 
 
 @register_jitable
@@ -117,6 +133,6 @@ def _reverse(agent: Any) -> None:
             agent.model.theta[row, i] = guard.trained_theta[row, i]
     for unit in range(UNITS):
         agent.trained_actor.w2[0, unit] *= -1.0
-    agent.retrim = 0.0
+    agent.retrim[0] = 0.0
     blend(agent.actor, agent.trained_actor, 1.0)
     blend(agent.critic, agent.trained_critic, 1.0)

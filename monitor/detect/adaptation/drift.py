@@ -1,10 +1,10 @@
 """How far a learner has moved from the policy that it had before an event.
 
-The earlier weights are run on today's inputs, so a difference is one of strategy and not of what the aircraft is doing.
+Both sets of weights are run on the same inputs, so a difference is one of strategy, not of the manoeuvre.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,26 +14,19 @@ from monitor.signals import Block, Flags, Floats, Policy
 
 SNAPSHOT_S = 10.0  # the pinned weights are one to two of these old, since an alarm comes after its fault
 STILL_S = 5.0  # weights that have not changed for this long are not learning
+REMEMBERED_INPUTS = 500
 
 _CLOCKS = np.dtype([(name, "f8") for name in ("newer_s", "older_s", "event_s", "changed_s")])
-_MOMENTS = np.dtype([(name, "f8") for name in ("weight", "now", "old", "now_power", "old_power", "gap_power")])
 
 
-class Drift(NamedTuple):
-    """One value a sample. The last three are NaN until the output has been in use since the event."""
+class Pin:
+    """Keeps a policy's weights, and the inputs on which one output was in use, from before an event."""
 
-    changed_s: Floats  # when the weights last changed after the event; minus infinity if they have not
-    gain: Floats  # the output's spread, over what the earlier weights would give
-    gap: Floats  # the RMS difference between the two, in the output's unit
-    earlier: Floats  # the RMS output of the earlier weights
-
-
-class DriftMeter:
-    def __init__(self, policy: Policy, output: int, memory_s: float, period_s: float) -> None:
-        self._policy, self._output, self._step = policy, output, -math.expm1(-period_s / memory_s)
+    def __init__(self, policy: Policy, output: int) -> None:
+        self._policy, self._output = policy, output
         self._clocks: Any = np.array([(-np.inf, np.nan, np.inf, -np.inf)], _CLOCKS)[0]
-        self._moments: Any = np.zeros(1, _MOMENTS)[0]
         self._newer, self._older = np.full((2, sum(layer.size for layer in policy.layers)), np.nan)
+        self._inputs = np.empty((0, len(policy.features)))
 
     @property
     def event_s(self) -> float:
@@ -43,19 +36,41 @@ class DriftMeter:
     def pinned_s(self) -> float:
         return float(self._clocks["older_s"])
 
-    def update(self, block: Block, happened: Flags, in_use: Flags) -> Drift | None:
-        """None until the event. The comparison's memory runs only while the output is `in_use`."""
-        weights, inputs = block[self._policy.column("weights")], block[self._policy.column("input")]
+    def update(self, block: Block, happened: Flags, in_use: Flags) -> Floats | None:
+        """For each sample, when the weights last changed since the event, or minus infinity. None until the event."""
+        weights = block[self._policy.column("weights")]
         changed_s = _follow(self._clocks, self._newer, self._older, block.time, weights, happened)
-        if math.isinf(self.event_s):
-            return None
-        counts = in_use & (block.time >= self.event_s)
-        used, pinned = inputs[counts], np.broadcast_to(self._older, (int(counts.sum()), len(self._older)))
+        if len(rows := np.flatnonzero(in_use & (block.time < self.event_s))[-REMEMBERED_INPUTS:]):
+            inputs = block[self._policy.column("input")][rows]
+            self._inputs = np.concatenate((self._inputs, inputs))[-REMEMBERED_INPUTS:]
+        return None if math.isinf(self.event_s) else changed_s
+
+    def outputs(self, weights: Floats, inputs: Floats) -> tuple[Floats, Floats]:
+        """The output for each input, with these weights and with the pinned ones."""
+        shape = (len(inputs), len(self._older))
         with np.errstate(all="ignore"):
             now, old = (
-                policy_output(self._policy, each, used)[:, self._output].copy() for each in (weights[counts], pinned)
+                policy_output(self._policy, np.broadcast_to(each, shape), inputs) for each in (weights, self._older)
             )
-        return Drift(changed_s, *_compare(self._moments, self._step, counts, now, old))
+        return now[:, self._output], old[:, self._output]
+
+    def gain(self, block: Block, row: int) -> float:
+        """How many times as far a sample's weights would move the output in the last manoeuvres before the event."""
+        weights = block[self._policy.column("weights")][row]
+        now, old = self.outputs(weights, self._inputs[np.isfinite(self._inputs).all(axis=1)])
+        return float(now.std() / old.std()) if len(old) and old.std() > 0.0 else math.nan
+
+
+class Gap:
+    """The running RMS of an output's difference from the pinned weights' output, and of that output itself."""
+
+    def __init__(self, memory_s: float, period_s: float) -> None:
+        self._step = -math.expm1(-period_s / memory_s)
+        self._powers: Any = np.zeros(1, [(name, "f8") for name in ("weight", "gap", "old")])[0]
+
+    def update(self, counts: Flags, now: Floats, old: Floats) -> tuple[Floats, Floats]:
+        """`now` and `old` hold a value for each sample that counts. NaN until the memory is half full."""
+        return _average(self._powers, self._step, counts, now - old, old.copy())
 
 
 @kernel()
@@ -87,23 +102,15 @@ def _follow(clocks: Any, newer: Floats, older: Floats, time: Floats, weights: Fl
 
 
 @kernel()
-def _compare(mean: Any, step: float, counts: Flags, now: Floats, old: Floats) -> tuple[Floats, Floats, Floats]:
-    """`now` and `old` hold a value for each row that counts."""
-    gain, gap, earlier = np.empty(len(counts)), np.empty(len(counts)), np.empty(len(counts))
+def _average(power: Any, step: float, counts: Flags, gap: Floats, old: Floats) -> tuple[Floats, Floats]:
+    rms_gap, rms_old = np.empty(len(counts)), np.empty(len(counts))
     used = 0
     for row in range(len(counts)):
-        if counts[row]:
-            a, b = now[used], old[used]
-            used += 1
-            if math.isfinite(a + b):
-                mean.weight += step * (1.0 - mean.weight)
-                share = step / mean.weight
-                mean.now += share * (a - mean.now)
-                mean.old += share * (b - mean.old)
-                mean.now_power += share * (a * a - mean.now_power)
-                mean.old_power += share * (b * b - mean.old_power)
-                mean.gap_power += share * ((a - b) ** 2 - mean.gap_power)
-        known = 1.0 if mean.weight > 0.5 else math.nan
-        gain[row] = known * np.sqrt((mean.now_power - mean.now**2) / (mean.old_power - mean.old**2))
-        gap[row], earlier[row] = known * math.sqrt(mean.gap_power), known * math.sqrt(mean.old_power)
-    return gain, gap, earlier
+        if counts[row] and math.isfinite(gap[used]):
+            power.weight += step * (1.0 - power.weight)
+            power.gap += step * (gap[used] ** 2 - power.gap)
+            power.old += step * (old[used] ** 2 - power.old)
+        used += counts[row]
+        scale = 1.0 / power.weight if power.weight > 0.5 else math.nan
+        rms_gap[row], rms_old[row] = math.sqrt(scale * power.gap), math.sqrt(scale * power.old)
+    return rms_gap, rms_old

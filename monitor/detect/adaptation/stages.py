@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Evidence, Finding, Output, Setup, Stage, States
-from monitor.detect.adaptation.drift import STILL_S, Drift, DriftMeter
+from monitor.detect.adaptation.drift import STILL_S, Gap, Pin
 from monitor.detect.adaptation.tracking import AXES, FAILING, HELD, LAGGING, NO_DATA, UNDECIDED, Tracking
 from monitor.signals import Block, Flags, Policy
 from monitor.standard_signals import HEALTH
 
-GAIN_MEMORY_S, SHIFT_MEMORY_S = 3.0, 10.0
+NO_EFFECT = 0.05  # nothing adapts to a surface with less than this left, even if tracking does not need it
+SHIFT_MEMORY_S = 10.0
 # A shift is a difference of this share of the earlier output. It ends at the lower share.
 SHIFT, SHIFT_ENDS = 0.5, 0.25
 LEAST_SHIFT = 0.005  # of the output's scale
@@ -29,10 +30,8 @@ def _in_use(block: Block, surface: str) -> Flags:
     return np.abs(block[axis.demand]) > axis.least_demand if axis.demand in block else np.ones(len(block), bool)
 
 
-def _gain_facts(meter: DriftMeter, drift: Drift, row: int) -> dict[str, str]:
-    if not math.isfinite(drift.gain[row]):
-        return {}
-    return {"Gain": f"{drift.gain[row]:.1f}x, on the same inputs, that of the weights at {meter.pinned_s:.0f} s"}
+def _gain_facts(pin: Pin, gain: float) -> dict[str, str]:
+    return {f"Gain against the weights at {pin.pinned_s:.0f} s": f"{gain:.1f}x"} if math.isfinite(gain) else {}
 
 
 class Adaptation(Stage):
@@ -42,24 +41,27 @@ class Adaptation(Stage):
         self._surface, self._axis = surface, AXES[surface]
         signals = (self._axis.measured, self._axis.demand)
         self._tracking = Tracking(self._axis, setup.period_s) if setup.has(*signals) else None
-        self._meter = DriftMeter(policy, output, GAIN_MEMORY_S, setup.period_s)
+        self._pin = Pin(policy, output)
         self._evidence = tuple(name for name in (*signals, f"{surface}_deg") if setup.has(name))
 
     def process(self, block: Block, restarts: Flags) -> Output:
         surface, axis, failed = self._surface, self._axis, _failed(block, self._surface)
         rows = self._tracking.update(block, failed) if self._tracking else None
-        drift = self._meter.update(block, failed, _in_use(block, surface))
-        if drift is None:
+        changed_s = self._pin.update(block, failed, _in_use(block, surface))
+        if changed_s is None:
             return Output()
         verdict = np.full(len(block), UNDECIDED) if rows is None else rows["verdict"]
-        learning = block.time - drift.changed_s < STILL_S
-        adapted = failed & (verdict == HELD) & np.isfinite(drift.changed_s)
+        learning = block.time - changed_s < STILL_S
+        adapted = failed & (verdict == HELD) & np.isfinite(changed_s)
+        if f"{surface}.remaining" in block:
+            adapted &= ~(np.abs(block[f"{surface}.remaining"]) < NO_EFFECT)
         not_adapting = failed & ((verdict == FAILING) | ((verdict == LAGGING) & ~learning))
         adapting = failed & learning & ~adapted & ~not_adapting
         known = (verdict != NO_DATA) & (failed | (block[f"{surface}.health"] > HEALTH.index("unknown")))
 
         def evidence(message: str, row: int) -> Evidence:
-            facts = {"Fault found at": f"{self._meter.event_s:.1f} s", **_gain_facts(self._meter, drift, row)}
+            facts = {"Fault found at": f"{self._pin.event_s:.1f} s"}
+            facts |= _gain_facts(self._pin, self._pin.gain(block, row))
             if rows is not None and verdict[row] != UNDECIDED:
                 facts[f"RMS {axis.label} error"] = f"{rows['error'][row]:.2f} {axis.unit}"
                 if math.isfinite(before := rows["healthy_error"][row]):
@@ -75,11 +77,9 @@ class Adaptation(Stage):
 
         def describe_adapted(row: int) -> Evidence:
             assert rows is not None
-            gain = f"{surface} gain is {drift.gain[row]:.1f}x, " if math.isfinite(drift.gain[row]) else ""
-            message = (
-                f"{gain}{axis.label} tracking back {rows['back_s'][row] - self._meter.event_s:.0f} s after the alarm."
-            )
-            return evidence(message.capitalize(), row)
+            gain, took_s = self._pin.gain(block, row), math.ceil(rows["back_s"][row] - self._pin.event_s)
+            opening = f"{surface} gain is {gain:.1f}x, " if math.isfinite(gain) else ""
+            return evidence(f"{opening}{axis.label} back on track within {max(took_s, 1)} s.".capitalize(), row)
 
         def describe_not_adapting(row: int) -> Evidence:
             cause = "learning is not bringing it back" if learning[row] else "the controller's weights are not changing"
@@ -100,25 +100,30 @@ class StrategyShift(Stage):
     def __init__(self, setup: Setup, policy: Policy, output: int, surface: str, others: list[str]) -> None:
         self._surface, self._others, self._unit = surface, others, policy.outputs[output].unit
         self._least = LEAST_SHIFT * abs(policy.output_scale[output]) if policy.output_scale else 0.0
-        self._meter = DriftMeter(policy, output, SHIFT_MEMORY_S, setup.period_s)
+        self._inputs, self._weights = policy.column("input"), policy.column("weights")
+        self._pin, self._gap = Pin(policy, output), Gap(SHIFT_MEMORY_S, setup.period_s)
         self._evidence = tuple(name for name in (f"{surface}_deg", AXES[surface].measured) if setup.has(name))
 
     def process(self, block: Block, restarts: Flags) -> Output:
         surface, failed = self._surface, {other: _failed(block, other) for other in self._others}
         another_failed = np.logical_or.reduce(list(failed.values()))
-        drift = self._meter.update(block, another_failed, _in_use(block, surface))
-        if drift is None:
+        in_use = _in_use(block, surface)
+        if self._pin.update(block, another_failed, in_use) is None:
             return Output()
+        counts = in_use & (block.time >= self._pin.event_s)
+        gap, earlier = self._gap.update(
+            counts, *self._pin.outputs(block[self._weights][counts], block[self._inputs][counts])
+        )
         applies = another_failed & ~_failed(block, surface) if f"{surface}.health" in block else another_failed
-        shifted = applies & (drift.gap > np.maximum(SHIFT * drift.earlier, self._least))
-        known = shifted | ~applies | (drift.gap < SHIFT_ENDS * drift.earlier)
+        shifted = applies & (gap > np.maximum(SHIFT * earlier, self._least))
+        known = shifted | ~applies | (gap < SHIFT_ENDS * earlier)
 
         def describe(row: int) -> Evidence:
             cause = next(other for other, rows in failed.items() if rows[row])
             facts = {
-                "RMS change of its command": f"{drift.gap[row]:.2f} {self._unit}".strip(),
-                "RMS command of the earlier weights": f"{drift.earlier[row]:.2f} {self._unit}".strip(),
-                **_gain_facts(self._meter, drift, row),
+                "RMS change of its command": f"{gap[row]:.2f} {self._unit}".strip(),
+                "RMS command of the earlier weights": f"{earlier[row]:.2f} {self._unit}".strip(),
+                **_gain_facts(self._pin, self._pin.gain(block, row)),
             }
             message = f"No fault is known in the {surface}, yet it is flown differently since the {cause} failed."
             return Evidence(message, facts, self._evidence)

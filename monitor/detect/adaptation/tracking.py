@@ -14,14 +14,15 @@ from monitor.signals import Block, Flags, Floats
 NO_DATA, UNDECIDED, HELD, LAGGING, FAILING = range(-1, 4)
 
 MEMORY_S, HEALTHY_MEMORY_S, ERROR_SMOOTHING_S = 1.5, 15.0, 0.5
-HOLD_S, SLIP_S = 2.0, 1.5  # for how long tracking must be good to count as held, or poor to count as lagging
+SLIP_S = 1.5  # for how long tracking must be poor to count as lagging
 GROSS_S, PATIENCE_S = 5.0, 40.0  # for how long a learner may track very badly, or poorly, before it counts as failing
 
 # The shortfall is the share of the wanted rate that is not delivered. The limits add to the healthy aircraft's own.
-GOOD_SHORTFALL, POOR_SHORTFALL, GROSS_SHORTFALL, MAX_HEALTHY_SHORTFALL = 0.07, 0.15, 0.65, 0.25
-GUST_ALLOWANCE = 0.5
+GOOD_SHORTFALL, POOR_SHORTFALL, GROSS_SHORTFALL, MAX_HEALTHY_SHORTFALL = 0.08, 0.15, 0.65, 0.25
+GUST_ALLOWANCE = 1.0  # added to those limits: this many times the healthy error, as a share of the demand
 # The RMS error may be this share of the RMS demand, or this multiple of the healthy error. Twice that is poor.
-GOOD_ERROR, HEALTHY_ERROR_FACTOR = 0.2, 2.0
+# The multiple is large because a weak surface rejects gusts less well, however well it is flown.
+GOOD_ERROR, HEALTHY_ERROR_FACTOR = 0.2, 4.0
 
 
 class Axis(NamedTuple):
@@ -31,13 +32,14 @@ class Axis(NamedTuple):
     demand: str
     least_demand: float  # deg/s
     tolerance: float  # an RMS error below this is always good
+    hold_s: float  # for how long tracking must be good to count as held
     follows_demand: bool  # otherwise it should stay at zero whatever is demanded
 
 
 AXES = {
-    "aileron": Axis("roll rate", "deg/s", "p_deg_s", "p_ref_deg_s", 1.5, 0.3, True),
-    "elevator": Axis("pitch rate", "deg/s", "q_deg_s", "q_ref_deg_s", 0.5, 0.15, True),
-    "rudder": Axis("sideslip", "deg", "beta_deg", "p_ref_deg_s", 1.5, 1.0, False),
+    "aileron": Axis("roll rate", "deg/s", "p_deg_s", "p_ref_deg_s", 1.5, 0.3, 2.0, True),
+    "elevator": Axis("pitch rate", "deg/s", "q_deg_s", "q_ref_deg_s", 0.5, 0.15, 2.0, True),
+    "rudder": Axis("sideslip", "deg", "beta_deg", "p_ref_deg_s", 1.5, 0.5, 8.0, False),
 }
 
 _MEANS = np.dtype([(name, "f8") for name in ("weight", "demand", "error", "missing")])
@@ -62,7 +64,7 @@ class Tracking:
         axis, rows = self._axis, np.empty(len(block), _ROW)
         demand = block[axis.demand]
         error = block[axis.measured] - demand if axis.follows_demand else block[axis.measured]
-        limits = (axis.least_demand, axis.tolerance, axis.follows_demand)
+        limits = (axis.least_demand, axis.tolerance, axis.hold_s, axis.follows_demand)
         _judge(self._state, self._period_s, *limits, block.time, demand, error, failed, rows)
         return rows
 
@@ -82,6 +84,7 @@ def _judge(
     period_s: float,
     least_demand: float,
     tolerance: float,
+    hold_s: float,
     follows_demand: bool,
     time: Floats,
     demand: Floats,
@@ -109,7 +112,7 @@ def _judge(
             allowance = GUST_ALLOWANCE * math.sqrt(healthy.error / power)
             limit = max(tolerance, HEALTHY_ERROR_FACTOR * math.sqrt(healthy.error))
             size = math.sqrt(recent.error) / max(limit, follows_demand * GOOD_ERROR * math.sqrt(power))
-            good = excess < GOOD_SHORTFALL and size < 1.0
+            good = excess < GOOD_SHORTFALL + 0.5 * allowance and size < 1.0
             poor = excess > POOR_SHORTFALL + allowance or size > 2.0
             gross = excess > GROSS_SHORTFALL + allowance or size > 4.0
 
@@ -119,7 +122,7 @@ def _judge(
             state.poor_s = state.poor_s + period_s if poor else 0.0
             state.gross_s = state.gross_s + period_s if gross else 0.0
             state.struggle_s += period_s * poor
-            if state.good_s >= HOLD_S:
+            if state.good_s >= hold_s:
                 state.verdict, state.struggle_s = HELD, 0.0
             elif state.gross_s >= GROSS_S or state.struggle_s >= PATIENCE_S:
                 state.verdict = FAILING

@@ -20,7 +20,7 @@ def build(setup: Setup) -> list[Stage]:
     return [
         Divergence(policy, setup.period_s)
         for policy in setup.policies
-        if policy.layers and setup.has(*map(policy.column, ("input", "weights", "output")))
+        if policy.layers and setup.has(policy.column("input"), policy.column("weights"), policy.column("output"))
     ]
 
 

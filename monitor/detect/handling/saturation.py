@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Evidence, Finding, Output, Setup, Stage
+from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Evidence, Finding, Level, Output, Setup, Stage
 from monitor.detect.handling.limits import Limits, flying
 from monitor.signals import Block, Channel, Flags
 from monitor.standard_signals import SURFACES, standard_channel
@@ -11,19 +11,22 @@ SATURATED = 0.93  # of the travel; a tanh output only approaches its limit
 
 
 def build(setup: Setup) -> list[Stage]:
-    """A command in degrees says nothing of the travel, unless the source does."""
+    """A command in degrees says nothing of the travel, unless the source does.
+
+    Healthy small aircraft use their whole travel for seconds on end, so a log's saturation is only an advisory.
+    """
     limits, stages = setup.aid(Limits), list[Stage]()
     for surface in SURFACES:
         if limits:
-            stages.append(Saturation(surface, standard_channel(surface), *limits.travel[surface]))
+            stages.append(Saturation(surface, standard_channel(surface), "caution", *limits.travel[surface]))
         elif setup.has((channel := standard_channel(surface, "norm")).name):
-            stages.append(Saturation(surface, channel, -1.0, 1.0))
+            stages.append(Saturation(surface, channel, "advisory", -1.0, 1.0))
     return stages
 
 
 class Saturation(Stage):
-    def __init__(self, surface: str, channel: Channel, low: float, high: float) -> None:
-        self._surface, self._channel = surface, channel
+    def __init__(self, surface: str, channel: Channel, level: Level, low: float, high: float) -> None:
+        self._surface, self._channel, self._level = surface, channel, level
         self._middle, self._reach = (high + low) / 2, (high - low) / 2
 
     def process(self, block: Block, restarts: Flags) -> Output:
@@ -35,4 +38,4 @@ class Saturation(Stage):
             facts = {"Command": f"{command[row]:.2f} {self._channel.unit}", "Travel used": f"{100 * used[row]:.0f} %"}
             return Evidence(f"The {self._surface} is held at the end of its travel.", facts, (self._channel.name,))
 
-        return Output(findings=[Finding("saturation", self._surface, states.astype(np.int8), describe)])
+        return Output(findings=[Finding("saturation", self._surface, states.astype(np.int8), describe, self._level)])

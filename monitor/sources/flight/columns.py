@@ -96,6 +96,11 @@ def _error(rate: str, label: str) -> Column:
     )
 
 
+def _trim(surface: str) -> Column:
+    channel = Channel(f"{surface}_trim_deg", "deg", f"{surface.capitalize()} trim")
+    return Column(channel, lambda rows: rows[f"{surface}_trim"], DEGREES)
+
+
 def _remaining(subject: str) -> Column:
     channel = Channel(f"truth.{subject}_remaining", label=f"{subject.capitalize()} effectiveness (true)")
     return Column(channel, lambda rows: rows[subject]["remaining"])
@@ -129,7 +134,7 @@ def flight_columns(described: tuple[Policy, ...], surface_positions: bool) -> li
     positions = [_standard(f"{surface}_position", surface, "position") for surface in SURFACES]
     return [
         *_signals().values(),
-        Column(Channel("elevator_trim_deg", "deg", "Elevator trim"), lambda rows: rows["elevator_trim"], DEGREES),
+        *(_trim(surface) for surface in ("aileron", "elevator")),
         *(positions if surface_positions else []),
         *(column for policy in described for column in _agent_columns(policy)),
         *(_renamed(column, "truth", "true") for column in (*positions, _standard("beta", "true_beta"))),

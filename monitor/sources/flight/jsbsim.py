@@ -73,7 +73,7 @@ class JsbsimPlant(Plant):
         self._name, self._model = name, _models()[name]
         self._altitude, self._airspeed = altitude_m or self._model.altitude_m, airspeed_m_s or self._model.airspeed_m_s
         self.restart()
-        simulator, travel = self._simulator, self._model.travel_deg
+        simulator, travel = self.simulator, self._model.travel_deg
         self.span_m, self.climb_m = simulator["metrics/bw-ft"] * FOOT, self._model.climb_m
 
         # Radians for a full command. JSBSim's positive aileron rolls right, against the Citation's.
@@ -93,7 +93,7 @@ class JsbsimPlant(Plant):
 
     def restart(self) -> None:
         """Load afresh, since JSBSim's own reset keeps the fuel burnt and the state of some filters."""
-        self._simulator = simulator = load_quietly(self._name)
+        self.simulator = simulator = load_quietly(self._name)
         engines = range(simulator.get_propulsion().get_num_engines())
         simulator.set_dt(PERIOD_S / SUBSTEPS)
         simulator["ic/h-sl-ft"], simulator["ic/vt-fps"] = self._altitude / FOOT, self._airspeed / FOOT
@@ -122,7 +122,7 @@ class JsbsimPlant(Plant):
         self._throttles = [node(f"fcs/throttle-cmd-norm[{engine}]").set_double_value for engine in engines]
 
     def fly(self, loop: Any, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
-        scales, step = tuple(self._scales), self._simulator.run
+        scales, step = tuple(self._scales), self.simulator.run
         for index in range(len(rows)):
             readings = tuple([read() for read in self._readers])
             lost, throttle, settings = _respond(loop, readings, scales, demands, noise, rows, index)

@@ -47,7 +47,10 @@ _ACTUATOR_ROW = np.dtype([(name, "f8") for name in ("command", "position", "rema
 _REFERENCES = ("p_ref", "q_ref", "phi_ref", "theta_ref", "altitude_ref")
 ROW = np.dtype(
     [
-        *[(name, "f8") for name in ("time", *Motion._fields, *_REFERENCES, "true_beta", "elevator_trim")],
+        *[
+            (name, "f8")
+            for name in ("time", *Motion._fields, *_REFERENCES, "true_beta", "aileron_trim", "elevator_trim")
+        ],
         *[(name, _ACTUATOR_ROW) for name in ACTUATORS],
         ("longitudinal", _AGENT_ROW),
         ("lateral", _AGENT_ROW),
@@ -107,7 +110,8 @@ def respond(loop: Any, truth: Motion, demand: Any, noise: Any, row: Any) -> Cont
     row.phi_ref = demand.bank if controller.task == MISSION else math.nan
     row.theta_ref = controller.theta_ref if holds_height else math.nan
     row.altitude_ref = controller.trim_altitude + demand.height if holds_height else math.nan
-    row.elevator_trim = controller.elevator.trim + controller.longitudinal.retrim
+    row.aileron_trim = controller.aileron.trim + controller.lateral.retrim[0]
+    row.elevator_trim = controller.elevator.trim + controller.longitudinal.retrim[0]
     _write_agent(controller.longitudinal, row.longitudinal)
     _write_agent(controller.lateral, row.lateral)
 

@@ -67,6 +67,11 @@ class FlightSource(Source):
             scenario=msgspec.to_builtins(scenario),
             seed=scenario.seed,
             end_s=scenario.duration_s,
+            remarks=tuple(
+                f"The {fault.surface} fault at {fault.time_s:g} s never happens: the mission ends first."
+                for fault in self._faults
+                if fault.time_s >= scenario.duration_s
+            ),
         )
 
     def read(self, max_samples: int) -> Block | None:
@@ -81,6 +86,9 @@ class FlightSource(Source):
 
         rows = self.flight.fly(demands, noise)
         self._sample += len(rows)
+        if self.flight.loop.lost:
+            remark = f"The aircraft left its model's envelope at {rows['time'][-1]:.2f} s, which ended the run."
+            self.info = msgspec.structs.replace(self.info, remarks=(*self.info.remarks, remark))
         columns = {column.channel.name: column.read(rows) for column in self._columns}
         columns[PHASE_CHANNEL.name] = np.full(len(rows), float(self._task))
         columns[LEARNING_CHANNEL.name] = np.full(len(rows), float(self.flight.controller.learning))

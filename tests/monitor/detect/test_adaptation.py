@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+
+from monitor.contracts import ABNORMAL, UNKNOWN, Setup
+from monitor.detect import adaptation
+from monitor.pipeline import Pipeline
+from monitor.signals import Block, Channel, Command, Layer, Policy
+from monitor.standard_signals import HEALTH
+from tests.benchmarks.flights import AILERON, TURBULENT, first_s, open_flight
+from tests.support import assert_block_size_independent
+
+STORY = ("fault", "adapting", "adapted", "not-adapting")
+TIME = np.arange(2400) / 20
+LEARNER = Policy("learner", (Channel("wanted"),), (Channel("aileron_deg"), Channel("rudder_deg")), (Layer(1, 2),))
+
+
+def fly(*overrides):
+    return Pipeline(open_flight(11, *overrides), explain=False).run()
+
+
+def story(summary):
+    return [alert.kind for alert in summary.alerts if alert.kind in STORY]
+
+
+def test_the_demo_tells_its_story_at_any_block_size():
+    history = assert_block_size_independent(lambda: open_flight(11, AILERON, "duration_s=110"), (53, 4096), False)
+    fault, adapting, adapted = history.summary().alerts
+    assert [(alert.kind, alert.subject) for alert in (fault, adapting, adapted)] == [(k, "aileron") for k in STORY[:3]]
+    assert 75 < fault.time_s < 76
+    assert (fault.end_s, adapting.end_s, adapted.end_s) == (None, adapted.time_s, None)
+    assert 3 < float(adapted.message.split()[3].rstrip("x,")) < 5
+
+
+@pytest.mark.parametrize("overrides", [(), (TURBULENT,), ("fault.remaining=0.5",)])
+def test_a_frozen_controller_never_adapts(overrides):
+    assert story(fly(AILERON, "controller.learning=false", *overrides)) == ["fault", "not-adapting"]
+
+
+def test_level_flight_proves_nothing():
+    assert story(fly("fault.time_s=5", "controller.dither_deg=0.2", "mission.bank_deg=[]")) == ["fault", "adapting"]
+
+
+def test_resuming_learning_clears_the_warning():
+    pipeline = Pipeline(open_flight(11, AILERON, "controller.learning=false", "duration_s=130"), explain=False)
+    while pipeline.time_s is None or pipeline.time_s < 90:
+        pipeline.step(100)
+    pipeline.apply(Command("learning", {"on": True}))
+    summary = pipeline.run()
+    assert story(summary) == ["fault", "not-adapting", "adapting", "adapted"]
+    assert 90 < summary.alerts[1].end_s < 93
+
+
+def test_adapted_is_withdrawn_when_the_aileron_then_sticks():
+    summary = fly(AILERON, "faults=[{kind='stuck',time_s=110}]", "duration_s=130")
+    adapted = next(alert for alert in summary.alerts if alert.kind == "adapted")
+    assert 110 < adapted.end_s < first_s(summary, "not-adapting") < 125
+
+
+def judge(aileron_gain, rudder_gain=1.0, hide=(), gap=slice(0)):
+    """A one-gain learner at 20 Hz, whose aileron keeps a quarter of its effect from 40 s and is flagged at 41 s."""
+    wanted = 8 * np.sin(TIME)
+    weights = np.column_stack(np.broadcast_arrays(aileron_gain, rudder_gain, TIME)[:2])
+    columns = {
+        "time_s": TIME,
+        "p_ref_deg_s": wanted,
+        "p_deg_s": wanted * weights[:, 0] * np.where(TIME < 40, 1.0, 0.25),
+        "aileron.health": np.where(TIME < 41, HEALTH.index("healthy"), HEALTH.index("failed")),
+        "learner.input": wanted[:, None],
+        "learner.weights": weights,
+    }
+    columns["p_deg_s"][gap] = np.nan
+    columns = {name: values for name, values in columns.items() if name not in hide}
+    stages = adaptation.build(Setup(tuple(map(Channel, columns)), 0.05, (LEARNER,)))
+    outputs = [stage.process(Block(columns), TIME == 0) for stage in stages]
+    return {finding.kind: finding for output in outputs for finding in output.findings}
+
+
+def raised(findings):
+    return {kind for kind, finding in findings.items() if (finding.states == ABNORMAL).any()}
+
+
+RELEARNT = np.interp(TIME, [42, 52], [1.0, 4.0])
+
+
+def test_any_streamed_learner_is_judged_and_its_gain_reported():
+    findings = judge(RELEARNT)
+    assert raised(findings) >= {"adapting", "adapted"}
+    row = np.argmax(findings["adapted"].states == ABNORMAL)
+    assert 52 < TIME[row] < 58
+    assert findings["adapted"].describe(row).message.startswith("Aileron gain is 4.0x")
+    assert "strategy-shift" not in raised(findings)
+
+
+def test_weights_that_move_to_no_purpose_are_not_adapting():
+    findings = judge(1.0 + 0.01 * np.sin(5 * TIME))
+    assert raised(findings) == {"adapting", "not-adapting"}
+
+
+def test_a_healthy_surface_that_is_dragged_along_is_reported():
+    shift = judge(RELEARNT, rudder_gain=RELEARNT / 2 + 0.5)["strategy-shift"]
+    assert (shift.subject, shift.states[-1]) == ("rudder", ABNORMAL)
+    assert "2.5x" in shift.describe(len(TIME) - 1).facts.values()
+
+
+def test_without_a_reference_it_never_claims_to_have_adapted():
+    assert raised(judge(RELEARNT, hide=["p_ref_deg_s"])) == {"adapting"}
+
+
+def test_missing_data_is_unknown():
+    states = judge(RELEARNT, gap=slice(1500, 1600))["adapted"].states
+    assert (set(states[1500:1600]), states[1499], states[1600]) == ({UNKNOWN}, ABNORMAL, ABNORMAL)
+
+
+def test_a_run_with_no_learner_gets_no_stage():
+    assert judge(RELEARNT, hide=["learner.weights"]) == {}
