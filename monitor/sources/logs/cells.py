@@ -14,6 +14,7 @@ from monitor.errors import InputError
 from monitor.signals import Channel, Floats
 from monitor.sources.logs.limits import MAX_WORDS
 from monitor.sources.logs.model import Column, counted
+from monitor.sources.logs.names import standard_signal
 
 DAY_S = 86_400.0
 CLOCK_UNIT = "clock"  # marks a column of clock times, whose values are seconds whatever its name says
@@ -89,7 +90,7 @@ class Cells(ABC):
 
     def _note_unreadable(self, cells: pa.Array, readable: pa.Array) -> None:
         blank = pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING))
-        unreadable = pc.fill_null(pc.invert(pc.or_(readable, blank)), False)
+        unreadable = pc.and_not_kleene(cells.is_valid(), pc.or_(readable, blank))
         if unreadable.true_count and not self._unreadable:
             self._first_unreadable = self._place(cells, unreadable)
         self._unreadable += unreadable.true_count
@@ -102,7 +103,7 @@ class Numbers(Cells):
 
     def _parse(self, cells: pa.Array) -> Floats:
         try:
-            if self._mark != ",":
+            if self._mark != "," or cells.type == pa.float64():
                 return _to_floats(cells)
             if b"." not in cells.buffers()[2].to_pybytes():
                 return _to_floats(pc.replace_substring(cells, ",", "."))
@@ -180,9 +181,10 @@ class Words(Cells):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._words: dict[str, int] = {}
+        self._spellings: dict[str, str] = {}  # a word is the same in any letter case
 
     def column(self) -> Column | None:
-        if len(self._words) > MAX_WORDS:
+        if len(self._words) > MAX_WORDS and not standard_signal(self.name):  # which is refused, with an example
             return None
         codes = self._so_far()
         if self._words and all(word.lower() in _TRUTH for word in self._words):
@@ -198,7 +200,8 @@ class Words(Cells):
         if len(self._words) > MAX_WORDS:
             return np.empty(0)
         encoded = cells.dictionary_encode()
-        words = [word.strip() for word in encoded.dictionary.to_pylist()]
+        words = [" ".join(word.split()) for word in encoded.dictionary.to_pylist()]
+        words = [self._spellings.setdefault(word.casefold(), word) for word in words]
         codes = [self._words.setdefault(word, len(self._words)) if word else np.nan for word in words]
         return _looked_up(codes, encoded.indices)
 

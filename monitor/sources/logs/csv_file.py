@@ -2,22 +2,27 @@
 
 import csv
 import io
-from collections.abc import Iterator
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import pyarrow as pa
 import pyarrow.csv
 
 from monitor.contracts import Progress
 from monitor.errors import InputError
-from monitor.sources.logs.cells import Cells, cells_for, decimal_marks, is_number
-from monitor.sources.logs.csv_layout import Layout, find_layout, split_rows
+from monitor.sources.logs.cells import Cells, Numbers, cells_for, decimal_marks, is_number
+from monitor.sources.logs.csv_layout import Layout, find_layout, is_comment, split_rows
 from monitor.sources.logs.limits import MAX_LINE_CHARACTERS, check_channel_count, check_value_count
 from monitor.sources.logs.model import Column, Log, Topic, counted
 from monitor.sources.logs.names import with_vectors
 
-PIECE_CHARACTERS = 8 << 20
+PIECE_CHARACTERS = 4 << 20
+_THREADS = min(4, os.cpu_count() or 1)
 _HEAD_LINES = 300
 _HEAD_CHARACTERS = 200_000
 
@@ -34,7 +39,7 @@ def read_columns(path: Path, progress: Progress) -> tuple[list[Column], list[str
             head = _head(file)
             check_channel_count(path, max(line.count(mark) for line in head for mark in ",;\t"))
             table = _Table(find_layout(head))
-            for piece in _pieces("".join(head[table.layout.skipped_lines :]), file):
+            for piece in _in_parallel(table.parse, _pieces("".join(head[table.layout.skipped_lines :]), file)):
                 table.add(piece)
                 check_value_count(path, table.rows * len(table.cells))
                 progress(file.buffer.tell() / size)
@@ -74,6 +79,23 @@ def _pieces(head: str, file: TextIO) -> Iterator[str]:
         yield piece
 
 
+class _Piece(NamedTuple):
+    columns: list[pa.Array]  # numbers where all cells are plain ones, otherwise text
+    damaged_lines: int
+    cut: bool
+
+
+def _in_parallel(parse: Callable[[str], _Piece], texts: Iterator[str]) -> Iterator[_Piece]:
+    """In order, and only a few pieces ahead, so that the file is never in memory whole."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        pending: deque[Future[_Piece]] = deque()
+        for text in texts:
+            pending.append(pool.submit(parse, text))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
 class _Table:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
@@ -85,18 +107,30 @@ class _Table:
         mark = marks.pop() if len(marks) == 1 else None
         names = _distinct(layout.names)
         self.cells: list[Cells] = [cells_for(*pair, mark) for pair in zip(names, layout.sample, strict=True)]
+        self._plain = [isinstance(cells, Numbers) and mark != "," for cells in self.cells]
 
-    def add(self, piece: str) -> None:
-        if not piece.endswith("\n"):
-            piece = self._without_cut_row(piece)
+    def parse(self, text: str) -> _Piece:
+        """Runs on several threads at once, so it changes nothing."""
+        text, cut = (text, False) if text.endswith("\n") else self._without_cut_row(text)
         try:
-            table = self._parse(piece, self.layout.separator)
+            table, damaged = self._split(text, self.layout.separator), 0
         except pa.ArrowInvalid:
-            table = self._parse(self._squared(piece), ",")
-        for cells, column in zip(self.cells, table.columns, strict=True):
-            if table.num_rows:
-                cells.add(pa.concat_arrays(column.chunks))
-        self.rows += table.num_rows
+            text, damaged = self._squared(text)
+            table = self._split(text, ",")
+        columns = []
+        for chunked, plain in zip(table.columns, self._plain, strict=True) if table.num_rows else ():
+            column = chunked.chunk(0) if chunked.num_chunks == 1 else pa.concat_arrays(chunked.chunks)
+            with suppress(pa.ArrowInvalid):
+                column = column.cast(pa.float64()) if plain else column
+            columns.append(column)
+        return _Piece(columns, damaged, cut)
+
+    def add(self, piece: _Piece) -> None:
+        for cells, column in zip(self.cells, piece.columns, strict=False):
+            cells.add(column)
+        self.rows += len(piece.columns[0]) if piece.columns else 0
+        self._damaged += piece.damaged_lines
+        self._cut |= piece.cut
 
     def finish(self) -> tuple[list[Column], list[str]]:
         columns = [column for cells in self.cells if (column := cells.column())]
@@ -107,7 +141,7 @@ class _Table:
         columns = [c for c in columns if c.channel.name not in unnamed or (c.values == c.values).any()]
         return columns, remarks + [remark for cells in self.cells for remark in cells.remarks()]
 
-    def _parse(self, text: str, separator: str) -> pa.Table:
+    def _split(self, text: str, separator: str) -> pa.Table:
         """Every cell as text: `Cells` converts a column at a time, so one odd cell slows only its own."""
         content = text.encode() or b"\n"
         if separator == " " or b"\0" in content:
@@ -125,29 +159,29 @@ class _Table:
             ),
         )
 
-    def _squared(self, piece: str) -> str:
+    def _squared(self, piece: str) -> tuple[str, int]:
         """The piece with every row at full width. Many short rows omit empty cells; a rare one is damaged."""
         width = len(self.cells)
-        rows = split_rows(piece.replace("\0", "?").splitlines(keepends=True), self.layout.separator)
-        rows = [row for row in rows if any(cell.strip() for cell in row) and not row[0].startswith("#")]
+        rows = split_rows(list(io.StringIO(piece.replace("\0", "?"))), self.layout.separator)
+        rows = [row for row in rows if any(cell.strip() for cell in row) and not is_comment(row)]
         short = sum(len(row) < width for row in rows)
         shortest = 2 if short > max(2, len(rows) // 10) else max(i for i, n in enumerate(self.layout.names) if n) + 1
         kept = [(row + [""] * width)[:width] for row in rows if len(row) >= shortest and not any(row[width:])]
-        self._damaged += len(rows) - len(kept)
         text = io.StringIO()
         csv.writer(text).writerows(kept)
-        return text.getvalue()
+        return text.getvalue(), len(rows) - len(kept)
 
-    def _without_cut_row(self, piece: str) -> str:
+    def _without_cut_row(self, piece: str) -> tuple[str, bool]:
         """A last line without a line end is whole unless it lacks cells, or digits that every row above it has."""
         whole, _, last = piece.rstrip("\0").rpartition("\n")
         above = [row for row in split_rows(whole.rsplit("\n", 20)[-20:], self.layout.separator) if row]
         cells = next(iter(split_rows([last], self.layout.separator)), [])
+        cut = False
         if above and cells:
             decimals = {_decimals(row[-1]) for row in above}
             lacks_digits = len(above) > 4 and len(decimals) == 1 and _decimals(cells[-1]) < min(decimals)
-            self._cut = lacks_digits or len(cells) < min(map(len, above))
-        return f"{whole}\n" if self._cut else f"{whole}\n{last}\n"
+            cut = lacks_digits or len(cells) < min(map(len, above))
+        return (f"{whole}\n" if cut else f"{whole}\n{last}\n"), cut
 
 
 def _decimals(cell: str) -> int:

@@ -1,15 +1,19 @@
 """Finds, in the first lines of a CSV file, its separator, its header and where its data start."""
 
 import csv
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from monitor.errors import InputError
 from monitor.sources.logs.cells import is_clock, is_missing, is_number
-from monitor.sources.logs.names import parse_unit
+from monitor.sources.logs.names import parse_unit, split_unit, standard_signal, units_for
+from monitor.sources.logs.suggest import quantity_like
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, since it also marks decimals
+_HEADER_ROWS = 5
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|//|```)")  # but not a spreadsheet's #DIV/0!
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,13 @@ def split_rows(lines: list[str], separator: str) -> list[list[str]]:
         raise InputError(f"it is not a table ({error}); look for a quotation mark that is never closed") from error
 
 
+def is_comment(row: list[str]) -> bool:
+    return _COMMENT.match(row[0]) is not None
+
+
 def find_layout(lines: list[str]) -> Layout:
-    layouts = [layout for separator in SEPARATORS if (layout := _layout_with(lines, separator))]
+    present = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
+    layouts = [layout for separator in present if (layout := _layout_with(lines, separator))]
     if not layouts:
         if sum(1 for line in lines if line.strip()) < 2:
             raise InputError("it has no rows of data")
@@ -39,8 +48,7 @@ def find_layout(lines: list[str]) -> Layout:
     layout = next((layout for layout in layouts if sum(map(bool, layout.names)) > 1), layouts[0])
     if not any(layout.names):
         raise InputError("it has no header row. Add a first row that names the columns, such as time_s,p_deg_s")
-    surplus = [cells for name, cells in zip(layout.names, layout.sample, strict=True) if not name and any(cells)]
-    if surplus and not layout.names[-1] and any(layout.sample[-1]):
+    if not layout.names[-1] and any(map(is_number, layout.sample[-1])):
         raise InputError(
             f"its rows have more cells than its header has names ({sum(map(bool, layout.names))}). "
             "If the numbers have decimal commas, save it with semicolons between the columns"
@@ -55,7 +63,7 @@ def _layout_with(lines: list[str], separator: str) -> Layout | None:
     if not data:
         return None
     width = Counter(len(rows[index]) for index in data).most_common(1)[0][0]
-    first = next(index for index in data if _is_first_data(rows, index, width))
+    first = next((index for index in data if _is_first_data(rows, index, width)), data[0])
     above = [row for row in rows[:first] if any(cell.strip() for cell in row)]
     wide = [row for row in above if 2 * sum(1 for cell in row if cell.strip()) > width and not _is_data(row)]
     names = _names(wide or above)
@@ -65,7 +73,7 @@ def _layout_with(lines: list[str], separator: str) -> Layout | None:
 
 
 def _is_data(row: list[str]) -> bool:
-    if len(row) < 2 or row[0].lstrip().startswith("#"):
+    if len(row) < 2 or is_comment(row):
         return False
     filled = [cell for cell in row[:40] if not is_missing(cell)]
     numbers = sum(is_number(cell) or is_clock(cell) for cell in filled)
@@ -81,17 +89,27 @@ def _is_first_data(rows: list[list[str]], index: int, width: int) -> bool:
 
 
 def _names(rows: list[list[str]]) -> list[str]:
+    """The header is the row that names most signals, or else the last. A row of units may follow it."""
     if not rows:
         return []
-    last = [cell.strip() for cell in rows[-1]]
-    filled = [cell for cell in last if cell]
-    if len(rows) > 1 and 2 * sum(parse_unit(cell.strip("[]()")) is not None for cell in filled) > len(filled):
-        pairs = zip_longest(rows[-2], last, fillvalue="")
-        last = [_with_unit(name.strip(), unit.strip("[]()")) for name, unit in pairs]
-    last[0] = last[0].lstrip("#% ")
-    return last
+    rows = [[row[0].lstrip("#% ").strip(), *(cell.strip() for cell in row[1:])] for row in rows[-_HEADER_ROWS:]]
+    candidates = [index for index, row in enumerate(rows) if not _is_units(row)] or [0]
+    header = max(reversed(candidates), key=lambda index: sum(map(_is_signal, rows[index][:40])))
+    units = next((row for row in rows[header + 1 :] if _is_units(row)), [])
+    pairs = zip_longest(rows[header], units[: len(rows[header])], fillvalue="")
+    return [_with_unit(name, unit.strip("[]() ")) for name, unit in pairs]
+
+
+def _is_signal(name: str) -> bool:
+    return bool(standard_signal(name) or quantity_like(name))
+
+
+def _is_units(row: list[str]) -> bool:
+    filled = [cell for cell in row if cell.strip("[]()- ")]
+    return 2 * sum(parse_unit(cell) is not None for cell in filled) >= len(filled)
 
 
 def _with_unit(name: str, unit: str) -> str:
-    stated = not unit.strip("-") or name.lower().endswith(f"_{parse_unit(unit)}")
-    return name if stated else f"{name} [{unit}]"
+    if (signal := standard_signal(name)) and parse_unit(unit) in set(units_for(signal[0])) - {signal[1]}:
+        raise InputError(f"column {name} has the unit {unit} below it. Make the two agree")
+    return name if not unit.strip("-") or split_unit(name)[1] else f"{name} [{unit}]"

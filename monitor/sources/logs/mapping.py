@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 import tomli_w
 
-from monitor.errors import InputError
+from monitor.errors import InputError, refuse_newer
 from monitor.paths import replacing
-from monitor.settings import convert, read_toml
+from monitor.settings import convert, lookup, read_toml
 from monitor.signals import EPISODE, PHASE, TIME, Channel
 from monitor.sources.logs.cells import CLOCK_UNIT
 from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
@@ -41,9 +41,7 @@ class _MapFile(msgspec.Struct):
 
 def load_map(path: Path) -> Mapping:
     table = read_toml(path)
-    version = next((value for key, value in table.items() if key.lower() == "version"), VERSION)
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(f"{path} is a map of version {version}; this Wingsight reads version {VERSION}. Update it.")
+    refuse_newer(path, lookup(table, "version"), VERSION)
     mapping = {}
     for key, entry in convert(table, _MapFile, str(path)).signals.items():
         quantity = key.strip().lower()
@@ -91,6 +89,13 @@ def named_signals(log: Log) -> Mapping:
         if len(clocks) == 1 and not rival:
             mapping["time"] = Entry(clocks[0], "s")
     return mapping
+
+
+def check_signals_are_numbers(log: Log, path: Path) -> None:
+    for name, (_, column) in log.columns.items():
+        if column.channel.categories and standard_signal(name):
+            example = column.channel.categories[0][:40]
+            raise InputError(f"{path}: column {name} holds text, such as '{example}'. It must hold plain numbers.")
 
 
 def known_signals(log: Log) -> dict[str, str]:

@@ -10,7 +10,15 @@ from monitor.errors import InputError
 from monitor.signals import Block
 from monitor.sources.logs.assemble import assemble
 from monitor.sources.logs.formats import ACMI, RECORDING, format_of
-from monitor.sources.logs.mapping import Mapping, known_signals, load_map, previews, resolved, standardise
+from monitor.sources.logs.mapping import (
+    Mapping,
+    check_signals_are_numbers,
+    known_signals,
+    load_map,
+    previews,
+    resolved,
+    standardise,
+)
 from monitor.sources.logs.model import MONITORED, Log, listed, part_of
 from monitor.sources.logs.options import LogOptions, MappingNeeded
 from monitor.sources.logs.suggest import suggest
@@ -75,6 +83,7 @@ def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress,
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     if isinstance(found, Source):
         return found
+    check_signals_are_numbers(found, path)
     mapping = resolved(mapping, found, path, lenient)
     if found.is_table:
         _check_mapped(found, path, mapping, ask=options.interactive and not options.map_file)

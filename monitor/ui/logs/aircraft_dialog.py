@@ -20,7 +20,7 @@ class AircraftDialog(QDialog):
         self.own, self.opponent = QListWidget(), QListWidget()
         self.own.addItems(lines)
         self.opponent.addItems([*lines, "None: replay the own aircraft as a flight"])
-        self.problem = PlainLabel(wrap=True)
+        self.status = PlainLabel(wrap=True, bold=True)
         self.open_button = button("Open", self.accept)
         self.open_button.setDefault(True)
         lists = box(
@@ -31,7 +31,7 @@ class AircraftDialog(QDialog):
         )
         hint = PlainLabel("Geometry, reward and expectations are those of the own aircraft.", muted=True, wrap=True)
         buttons = box("row", None, button("Cancel", self.reject), self.open_button)
-        self.setLayout(box("column", hint, lists, self.problem, buttons, margin=12))
+        self.setLayout(box("column", hint, lists, self.status, buttons, margin=12))
         self.resize(780, 400)
 
         own = next((row for row, craft in enumerate(aircraft) if craft.side == "Blue"), 0)
@@ -42,6 +42,7 @@ class AircraftDialog(QDialog):
         )
         for choices in (self.own, self.opponent):
             choices.currentRowChanged.connect(self._check)
+        self._check()
 
     def pair(self) -> tuple[str, str]:
         own, opponent = self._chosen()
@@ -57,7 +58,7 @@ class AircraftDialog(QDialog):
             problem = "Choose two different aircraft."
         elif opponent and not _overlap(own, opponent):
             problem = "These two are never in the recording at the same time."
-        self.problem.setText(problem)
+        self.status.setText(problem or f"{own.label} {f'against {opponent.label}' if opponent else 'alone'}")
         self.open_button.setEnabled(not problem)
 
 

@@ -146,6 +146,7 @@ class MappingDialog(QDialog):
     def _table(self) -> QScrollArea:
         content = QWidget()
         grid = QGridLayout(content)
+        grid.setHorizontalSpacing(14)
         for place, heading in enumerate(_HEADINGS):
             grid.addWidget(PlainLabel(heading, bold=True), 0, place)
         for line, (quantity, row) in enumerate(self.rows.items(), start=1):
