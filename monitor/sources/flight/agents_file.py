@@ -10,18 +10,15 @@ from agents.network import layers
 from agents.presets import PRESETS
 from monitor.errors import InputError
 from monitor.paths import replacing
+from monitor.settings import read_json
 from monitor.sources.flight.settings import Controller
 
-FORMAT, VERSION = "wingsight-flight-agents", 1
+FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 20
 
 
-class _Header(msgspec.Struct):
-    format: str
-    version: int
-
-
-class _Saved(_Header):
+class _Saved(msgspec.Struct):
+    format_version: int
     preset: str
     split_actors: bool
     matrices: dict[str, list[list[float]]]
@@ -42,12 +39,12 @@ def save_agents(path: Path, controller: Any, settings: Controller) -> None:
     matrices = {name: view.tolist() for name, view in _matrices(controller).items()}
     with replacing(path) as scratch:
         scratch.write_bytes(
-            msgspec.json.encode(_Saved(FORMAT, VERSION, settings.preset, bool(settings.split_actors), matrices))
+            msgspec.json.encode(_Saved(FORMAT_VERSION, settings.preset, bool(settings.split_actors), matrices))
         )
 
 
 def load_agents(path: Path, controller: Any, settings: Controller) -> None:
-    saved = _read(path)
+    saved = read_json(path, _Saved, FORMAT_VERSION, MAX_FILE_BYTES)
     same_inputs = saved.preset in PRESETS and PRESETS[saved.preset].bank_scale == PRESETS[settings.preset].bank_scale
     if not same_inputs or saved.split_actors != settings.split_actors:
         raise InputError(
@@ -59,22 +56,3 @@ def load_agents(path: Path, controller: Any, settings: Controller) -> None:
         if [len(row) for row in rows] != [view.shape[1]] * len(view):
             raise InputError(f"{path} is damaged: {name} is not a matrix of {len(view)} by {view.shape[1]}.")
         view[:] = rows
-
-
-def _read(path: Path) -> _Saved:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than 1 MB, so it does not hold flight agents.")
-        text = content.decode("utf-8-sig")
-        header = msgspec.json.decode(text, type=_Header)
-        if header.format != FORMAT:
-            raise InputError(f"{path} does not hold flight agents. Make one with `wingsight train-flight`.")
-        if header.version > VERSION:
-            raise InputError(f"{path} has format version {header.version}. Update Wingsight, which reads {VERSION}.")
-        return msgspec.json.decode(text, type=_Saved)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a UTF-8 JSON file from `wingsight train-flight`: {error}.") from error

@@ -56,16 +56,16 @@ class Citation(Plant):
     def restart(self) -> None:
         self._body, self._controls = self._trim
 
-    def fly(self, loop: Any, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
-        flown, self._body, self._controls = _fly(airframe(), self._body, self._controls, loop, demands, noise, rows)
+    def fly(self, loops: np.ndarray, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
+        flown, self._body, self._controls = _fly(airframe(), self._body, self._controls, loops, demands, noise, rows)
         return flown
 
 
 @kernel()
 def _fly(
-    frame: Airframe, body: Body, controls: Controls, loop: Any, demands: Any, noise: Any, rows: Any
+    frame: Airframe, body: Body, controls: Controls, loops: Any, demands: Any, noise: Any, rows: Any
 ) -> tuple[int, Body, Controls]:
-    flown = 0
+    loop, flown = loops[0], 0
     while flown < len(rows) and not loop.lost:
         gust = next_gust(loop.air, noise[flown].gusts)
         _, loads = evaluate(frame, body, controls, gust)

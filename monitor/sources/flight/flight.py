@@ -56,8 +56,8 @@ class Flight:
         """`scenario` is resolved. `random` gives the first weights."""
         self._scenario, self._plant, settings = scenario, plant, scenario.controller
         self._preset = PRESETS[settings.preset]._replace(split_actors=bool(settings.split_actors))
-        self._memory = np.zeros(1, LOOP).view(np.recarray)
-        self.loop: Any = self._memory[0]
+        self._memory = np.zeros(1, LOOP)
+        self.loop: Any = self._memory.view(np.recarray)[0]
         self.controller: Any = self.loop.controller
         self.loop.noise_scale = scenario.sensors.noise_scale if scenario.sensors.noise else 0.0
         start_score(self.loop.score)
@@ -118,4 +118,4 @@ class Flight:
     def fly(self, demands: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """A ROW for each demand, or fewer if the aircraft leaves the envelope."""
         rows = np.empty(0 if self.loop.lost else len(demands), ROW)
-        return rows[: self._plant.fly(self.loop, demands, noise, rows)]
+        return rows[: self._plant.fly(self._memory, demands, noise, rows)]

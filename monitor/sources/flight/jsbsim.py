@@ -121,11 +121,11 @@ class JsbsimPlant(Plant):
         self._writers = [node(name).set_double_value for name in (*commands, *_GUSTS)]
         self._throttles = [node(f"fcs/throttle-cmd-norm[{engine}]").set_double_value for engine in engines]
 
-    def fly(self, loop: Any, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
+    def fly(self, loops: np.ndarray, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
         scales, step = tuple(self._scales), self.simulator.run
         for index in range(len(rows)):
             readings = tuple([read() for read in self._readers])
-            lost, throttle, settings = _respond(loop, readings, scales, demands, noise, rows, index)
+            lost, throttle, settings = _respond(loops, readings, scales, demands, noise, rows, index)
             if lost:
                 return index + 1
             for write, value in zip(self._writers, settings, strict=True):
@@ -139,9 +139,10 @@ class JsbsimPlant(Plant):
 
 @kernel(nogil=False)
 def _respond(
-    loop: Any, readings: tuple[float, ...], scales: tuple[float, ...], demands: Any, noise: Any, rows: Any, index: int
+    loops: Any, readings: tuple[float, ...], scales: tuple[float, ...], demands: Any, noise: Any, rows: Any, index: int
 ) -> tuple[bool, float, tuple[float, ...]]:
     """Whether the aircraft is lost, the throttle, and then the three commands and the gust in JSBSim's units."""
+    loop = loops[0]
     p, q, r, alpha, beta, phi, theta, psi, altitude, speed, x, y, z, mass, north, east = readings
     ax, ay, az = FOOT * x / mass, FOOT * y / mass, FOOT * z / mass
     truth = Motion(p, q, r, alpha, beta, phi, theta, altitude, FOOT * speed, ax, ay, az, psi, FOOT * north, FOOT * east)

@@ -1,7 +1,6 @@
 """What a flight asks of the aircraft that it simulates."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
@@ -18,5 +17,8 @@ class Plant(ABC):
         """Return to trimmed, level flight at the starting point."""
 
     @abstractmethod
-    def fly(self, loop: Any, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
-        """Close the loop for one sample of each DEMAND, NOISE and ROW. Returns how many, fewer if it is lost."""
+    def fly(self, loops: np.ndarray, demands: np.ndarray, noise: np.ndarray, rows: np.ndarray) -> int:
+        """Close the loop for one sample of each DEMAND, NOISE and ROW. Returns how many, fewer if it is lost.
+
+        `loops` holds one LOOP: numba works out an array's type far sooner than a record's.
+        """

@@ -182,8 +182,8 @@ def test_saved_agents_fly_as_if_just_trained(saved, demo):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda text: text[:500], "not a UTF-8 JSON file"),
-        (lambda text: text.replace('"version":1', '"version":2'), "version 2"),
+        (lambda text: text[:500], "damaged"),
+        (lambda text: text.replace('version":1', 'version":2'), "format"),
         (lambda text: text.replace('"robust"', '"thesis"'), "controller.preset=thesis"),
         (lambda text: text.replace('"lateral.model":[[', '"lateral.model":[[1,'), "lateral.model"),
         (lambda text: text.replace('"lateral.model":[[', '"lateral.model":[[1e999,'), "out of range"),
