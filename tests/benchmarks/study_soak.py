@@ -1,4 +1,4 @@
-"""Ten simulated hours through the window, as fast as they go. Linux only; it records about 4 GB to a scratch folder.
+"""Ten simulated hours through the window, as fast as they go. Linux only; it records about 5 GB to a scratch folder.
 
 python -m tests.benchmarks.study_soak [HOURS]
 """
@@ -55,7 +55,10 @@ def main(hours=10.0):
         report(
             "steps in time that are not one period", np.sum(np.abs(np.diff(history.time) - 0.02) > 1e-6), "", "==", 0
         )
-        report("cautions and warnings", sum(alert.level in ("caution", "warning") for alert in session.alerts))
+        serious = [alert for alert in session.alerts if alert.level in ("caution", "warning")]
+        report("cautions and warnings", len(serious))
+        for alert in serious:
+            print(f"  {alert.time_s:.1f} s, {alert.kind}: {alert.message}")
 
         report("scrub to the start, read back from the disk", scrub_ms(window, lambda: session.focus_on(1.0)), "ms")
         fresh = run_source(load_scenario("mission", ["duration_s=2"]).open()).at(1.0)

@@ -3,9 +3,8 @@
 from monitor.alerts.board import Row
 from monitor.alerts.catalogue import entry_for
 from monitor.alerts.events import Alert, AlertKey
-from monitor.contracts import Level
+from monitor.contracts import LEVEL_SHAPES, Level
 from monitor.ui.plots.axes import time_text
-from monitor.ui.theme import LEVEL_SHAPES
 
 
 def level_text(level: Level) -> str:

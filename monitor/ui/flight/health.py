@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
 
+from monitor.contracts import LEVEL_SHAPES
 from monitor.standard_signals import HEALTH, SURFACES
 from monitor.ui import theme
 from monitor.ui.session import Session
@@ -14,7 +15,7 @@ from monitor.ui.widgets import Canvas, styled_font, tooltip
 SUBJECTS = (*SURFACES, "engine")
 
 _BAR_ENDS = 1.25  # of the calibrated effect
-_SHAPES = {"healthy": "●", "failed": theme.LEVEL_SHAPES["caution"]}
+_SHAPES = {"healthy": "●", "failed": LEVEL_SHAPES["caution"]}
 _HELP = (
     "Healthy: it has moved lately, and the aircraft answered as calibrated.\n"
     "Not exercised: it has hardly moved, so a fault could not have shown.\n"

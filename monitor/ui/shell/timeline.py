@@ -9,7 +9,7 @@ from PyQt6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter
 from PyQt6.QtWidgets import QToolTip
 
 from monitor.alerts.events import Alert
-from monitor.contracts import LEVELS
+from monitor.contracts import LEVEL_SHAPES, LEVELS
 from monitor.notes import Note
 from monitor.signals import EPISODE, PHASE, Command
 from monitor.ui import theme
@@ -166,7 +166,7 @@ class Timeline(Canvas):
             yield Mark(command.time_s or 0.0, "▾", colours.muted, command, -1)
         for alert in session.alerts:
             rank = 2 * LEVELS.index(alert.level)
-            yield Mark(alert.time_s, theme.LEVEL_SHAPES[alert.level], colours.levels[alert.level], alert, rank)
+            yield Mark(alert.time_s, LEVEL_SHAPES[alert.level], colours.levels[alert.level], alert, rank)
         for note in session.notes:
             yield Mark(note.time_s, "✎", colours.text, note, 3)
 
