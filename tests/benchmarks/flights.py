@@ -7,7 +7,7 @@ from monitor.pipeline import Pipeline
 from monitor.scenario import load_scenario
 from monitor.signals import Block
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 AILERON, TURBULENT, THESIS = "fault.surface=aileron", "turbulence.sigma_m_s=1.5", "controller.preset=thesis"
 
 

@@ -11,7 +11,7 @@ from agents.presets import PRESETS
 from monitor.errors import InputError
 from monitor.paths import replacing
 from monitor.settings import read_json
-from monitor.sources.flight.settings import Controller
+from monitor.sources.flight.settings import Controller, PresetName
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 20
@@ -19,7 +19,7 @@ MAX_FILE_BYTES = 1 << 20
 
 class _Saved(msgspec.Struct):
     format_version: int
-    preset: str
+    preset: PresetName
     split_actors: bool
     matrices: dict[str, list[list[float]]]
 
@@ -45,7 +45,7 @@ def save_agents(path: Path, controller: Any, settings: Controller) -> None:
 
 def load_agents(path: Path, controller: Any, settings: Controller) -> None:
     saved = read_json(path, _Saved, FORMAT_VERSION, MAX_FILE_BYTES)
-    same_inputs = saved.preset in PRESETS and PRESETS[saved.preset].bank_scale == PRESETS[settings.preset].bank_scale
+    same_inputs = PRESETS[saved.preset].bank_scale == PRESETS[settings.preset].bank_scale
     if not same_inputs or saved.split_actors != settings.split_actors:
         raise InputError(
             f"{path} was trained with controller.preset={saved.preset} and "

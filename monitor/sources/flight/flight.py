@@ -21,6 +21,7 @@ from sim import actuators
 from sim.air import set_turbulence
 
 ACTUATOR_LAG_S = 1 / 13
+FIXED_BANK_GAIN = 0.3  # in 1/s: a controller that does not learn in roll training would otherwise spiral away
 
 
 def open_plant(aircraft: Aircraft) -> Plant:
@@ -67,6 +68,8 @@ class Flight:
             self._set_law(settings.linear_law)
         if settings.agents_file:
             load_agents(Path(settings.agents_file), self.controller, settings)
+        if settings.linear_law or settings.agents_file:
+            self.controller.training_bank_gain = FIXED_BANK_GAIN
         self.controller.servo_response = actuators.lag_response(scenario.actuators.lag_s or 0.0, PERIOD_S)
         for name in ACTUATORS:
             self.loop[name].response = 1.0 if name == "engine" else self.controller.servo_response

@@ -86,7 +86,8 @@ def add_to_score(score: Any, truth: Any, row: Any) -> None:
 def figures(score: Any, finished: bool, first_fault: Fault | None, calm: bool) -> dict[str, Any]:
     """A figure is None where it has no meaning, such as a recovery without a fault or in turbulence."""
     if not score.samples:
-        return {"success": False, "finished": False}
+        unknown = [*(f"nmae_{name}" for name in _LEAST_RANGE), "max_sideslip_deg", "command_rate_deg_s"]
+        return {"success": False, "finished": False} | dict.fromkeys([*unknown, "recovery_s", "recovery_from_roll_s"])
     nmae = {
         f"nmae_{name}": float(score[name].error / score.samples / max(score[name].high - score[name].low, least))
         for name, least in _LEAST_RANGE.items()

@@ -9,6 +9,7 @@ from msgspec import Meta
 MAX_DURATION_S = 7 * 24 * 3600
 MAX_LAP_S = 4 * 3600
 
+PresetName = Literal["robust", "cautious", "thesis"]
 _Seconds = Annotated[float, Meta(ge=0, le=MAX_LAP_S)]
 _Slope = Annotated[float, Meta(ge=-1000, le=1000)]
 
@@ -57,7 +58,7 @@ class LinearLaw(_Table, frozen=True):
 
 
 class Controller(_Table, frozen=True):
-    preset: Annotated[Literal["robust", "cautious", "thesis"], Meta(description="The tuning of the agents")] = "robust"
+    preset: Annotated[PresetName, Meta(description="The tuning of the agents")] = "robust"
     learning: Annotated[bool, Meta(description="Keep learning during the mission")] = True
     split_actors: Annotated[
         bool | None, Meta(description="An actor each for aileron and rudder; unset, on except for the thesis preset")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from monitor.errors import InputError
 from monitor.scenario import load_scenario, scenario_from
 from monitor.signals import Block, Command
 from tests.benchmarks.flights import AILERON, THESIS, TURBULENT, blocks, mission_of, open_flight
-from tests.support import wingsight
+from tests.support import ROOT, wingsight
 
 TABLES_6_1_AND_6_2 = (
     "controller.linear_law={elevator={q=-0.408,alpha=-0.137,theta=0.054,err_q=0.746},"
@@ -130,6 +131,12 @@ def test_a_linear_law_is_flown_per_unscaled_input():
         source.apply(Command("learning", {"on": True}))
 
 
+def test_a_law_that_leans_into_the_bank_still_reaches_its_mission():
+    source = open_flight(0, THESIS, "controller.linear_law={aileron={err_p=0.4,phi=-0.03},elevator={err_q=0.7}}")
+    assert source.metrics()["recovery_s"] is None
+    assert len(mission_of(source)) == 13500
+
+
 def test_leaving_the_envelope_ends_the_run_and_says_so():
     source = open_flight(0, "fault.kind=hard-over", "twin=true")
     block = mission_of(source)
@@ -194,3 +201,15 @@ def test_a_spoilt_agents_file_names_its_cause(saved, tmp_path, spoil, cause):
     (path := tmp_path / "spoilt.json").write_text(spoil(saved.read_text()))
     with pytest.raises(InputError, match=cause):
         open_flight(0, f"controller.agents_file={path}")
+
+
+def test_the_manual_has_every_key_and_its_examples_fly(tmp_path):
+    manual = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
+    for key, value in open_flight(0, AILERON).info.scenario.items():
+        for name in [f"{key}.{inner}" for inner in value] if isinstance(value, dict) else [key]:
+            assert f"| `{name}` |" in manual
+    for example in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL):
+        (path := tmp_path / "example.toml").write_text(example)
+        source = load_scenario(str(path)).open()
+        mission_of(source)
+        assert source.metrics()["finished"]
