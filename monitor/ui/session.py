@@ -56,6 +56,7 @@ class Session(Playhead):
         self.overlay: Overlay | None = None
         self.selected_alert: Alert | None = None
         self.plotted: list[str] | None = None  # in the Channels view, once anything was chosen
+        self.segment_borders: list[float] = []  # for the timeline, once the Analysis view has found them
         self.stalled = False  # the watchdog has lost the worker
         self.frame = 0
         self.drifting = False  # all that happened in this frame is that the live edge crept on by less than a pixel
@@ -63,6 +64,7 @@ class Session(Playhead):
         self._output_number = 0
         self._sample: tuple[tuple[float, int], dict[str, Floats]] | None = None
         self._alerts: tuple[list[Event], list[Alert]] = ([], [])
+        self._switches: tuple[list[Event], dict[str, bool]] = ([], {})
         self._board = Board()
         self._applied: list[Event] = []
         self._notes = load_notes(history.path) if history.path else Notes()
@@ -184,7 +186,8 @@ class Session(Playhead):
     def step(self, samples: int) -> None:
         """At the live edge of a paused run, a step on flies one more sample."""
         if samples > 0 and self.runner and self.steerable and self.following:
-            self.runner.step_once() if self.paused else self.pause(True)
+            self.pause(True)
+            self.runner.step_once()
         else:
             super().step(samples)
 
@@ -208,8 +211,10 @@ class Session(Playhead):
 
     def switched_on(self, name: str, at_start: bool = False) -> bool:
         """Where the last command of that name, such as "learning", left its switch."""
-        commands = (event for event in reversed(self.history.events) if isinstance(event, Command))
-        return next((bool(command.arguments.get("on")) for command in commands if command.name == name), at_start)
+        if self._switches[0] is not (events := self.history.events):
+            commands = (event for event in events if isinstance(event, Command))
+            self._switches = (events, {command.name: bool(command.arguments.get("on")) for command in commands})
+        return self._switches[1].get(name, at_start)
 
     def act(self, command: Command) -> None:
         """Acknowledge, shelve or unshelve. It takes effect at once, whatever has become of the worker."""
@@ -232,6 +237,10 @@ class Session(Playhead):
 
     def set_overlay(self, overlay: Overlay | None) -> None:
         self.overlay = overlay
+        self.touch()
+
+    def mark_segments(self, borders_s: list[float]) -> None:
+        self.segment_borders = borders_s
         self.touch()
 
     def open(self, job: Job) -> None:

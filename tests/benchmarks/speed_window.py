@@ -159,6 +159,7 @@ def start_up():
 def main():
     with private_window((1600, 900)) as window:
         live_frames(window, DEMO, ["duration_s=3600"])
+        live_frames(window, "combat-misaligned", ["duration_s=3600"])
         hour_on_screen()
         report(
             "alert on screen after its sample, worst of 5",

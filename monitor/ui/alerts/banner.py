@@ -10,7 +10,7 @@ from monitor.alerts.board import Row, acknowledge
 from monitor.contracts import Level
 from monitor.ui import theme
 from monitor.ui.alerts.tones import Tones
-from monitor.ui.alerts.wording import level_text, name_of
+from monitor.ui.alerts.wording import level_text, name_of, state_of
 from monitor.ui.panel import Panel
 from monitor.ui.session import Session
 from monitor.ui.widgets import Canvas, ElidedLabel, PlainLabel, box, button, styled_font, tooltip
@@ -25,6 +25,12 @@ _MEANINGS: dict[Level, str] = {
 
 def speed_text(speed: float) -> str:
     return f"{speed:g}×" if math.isfinite(speed) else "Max"
+
+
+def _calm_headline(has_samples: bool, has_quiet_rows: bool) -> str:
+    if has_quiet_rows:
+        return "Only ended or shelved alerts"
+    return "No alert" if has_samples else "Waiting for the first sample"
 
 
 class Lamp(Canvas):
@@ -110,10 +116,10 @@ class Banner(Panel):
             else:
                 self.detail.show_first_that_fits(top.entry.action, top.entry.action.partition(". ")[0])
         else:
-            shelved = sum(row.shelved(now_s) for row in self._active)
-            self.headline.setText("No standing alert" if len(session.history) else "Waiting for the first sample")
+            quiet = [f"{name_of(row.key)} ({state_of(row, now_s)})" for row in self._active if row.key.level != "event"]
+            self.headline.setText(_calm_headline(len(session.history) > 0, bool(quiet)))
             self.headline.set_colour(theme.current().muted)
-            self.detail.setText(f"{shelved} shelved" if shelved else session.info.title)
+            self.detail.setText(", ".join(quiet) or session.info.title)
         self.acknowledge_button.setEnabled(any(not row.acknowledged for row in self._active))
         self.mode.setText(self._mode())
         self.pulse()

@@ -69,8 +69,8 @@ class Tones(QObject):
     def sound(self, level: Level | None, calling: Collection[Hashable]) -> None:
         """Call it every frame. An alert that has not sounded yet does so at once; the tone then repeats."""
         fresh, self._sounded = not set(calling) <= set(self._sounded), calling
-        if level in self.players and not self.muted:
-            assert level
-            if fresh or time.monotonic() - self._sounded_at >= TONES[level].repeat_s:
-                self._sounded_at = time.monotonic()
-                self.players[level]()
+        if level is None or level not in self.players or self.muted:
+            return
+        if fresh or time.monotonic() - self._sounded_at >= TONES[level].repeat_s:
+            self._sounded_at = time.monotonic()
+            self.players[level]()

@@ -128,8 +128,10 @@ class TimeCanvas(Canvas):
         self._grabbed_s = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
-        session = self.session
-        session.set_view(*session.selection) if session.selection else session.show_all()
+        if selection := self.session.selection:
+            self.session.set_view(*selection)
+        else:
+            self.session.show_all()
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if event is None:

@@ -63,6 +63,7 @@ CHAPTERS = (
 )
 FLY, FAIL, DETECT, ADAPT, RECOVER = range(len(CHAPTERS))
 
+_CHAPTER_OF_ALERT = {"adapting": ADAPT, "not-adapting": ADAPT, "adapted": RECOVER}
 _NOT_ADAPTING = "The controller is not making up for the fault. If you froze its learning, press Z to resume it."
 
 
@@ -83,13 +84,7 @@ class Guide:
         reached = FAIL if truth < 1 else FLY
         if "fault" in standing:
             subject = standing["fault"].key.subject
-            reached = (
-                RECOVER
-                if "adapted" in standing
-                else ADAPT
-                if standing.keys() & {"adapting", "not-adapting"}
-                else DETECT
-            )
+            reached = max(_CHAPTER_OF_ALERT.get(kind, DETECT) for kind in standing)
         moving = session.running or session.playing
         self._shown_s += elapsed_s
         # Only an explanation may wait for the reader; the failure and its detection are told as they happen.

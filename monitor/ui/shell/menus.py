@@ -42,7 +42,10 @@ class Menus:
         for title, actions in menus.items():
             self._bar.addMenu(menu := QMenu(title, window))
             for action in actions:
-                menu.addAction(self._make(action)) if action else menu.addSeparator()
+                if action:
+                    menu.addAction(self._make(action))
+                else:
+                    menu.addSeparator()
             if title == "&View":
                 self._panels = QMenu("Panels", window)
                 self._panels.aboutToShow.connect(self._list_panels)

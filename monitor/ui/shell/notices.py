@@ -5,7 +5,7 @@ import time
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QWidget
 
-from monitor.alerts.events import Alert, alerts_from
+from monitor.alerts.events import Event, alerts_from
 from monitor.signals import Command
 from monitor.summary import VERDICTS, Summary
 from monitor.ui.alerts.wording import name_of
@@ -31,14 +31,13 @@ def coverage_text(summary: Summary) -> str:
 def alignments(session: Session, overlay: Overlay) -> dict[str, float]:
     """The shift that lines the flights up on time, and on the first of each thing that happened in both."""
 
-    def firsts(alerts: list[Alert], events: list[object]) -> dict[str, float]:
+    def firsts(events: list[Event]) -> dict[str, float]:
         commands = [event for event in events if isinstance(event, Command) and event.name == "inject-fault"]
-        happenings = [(name_of(alert), alert.time_s) for alert in alerts]
+        happenings = [(name_of(alert), alert.time_s) for alert in alerts_from(events)]
         happenings += [("Injected fault", command.time_s or 0.0) for command in commands]
         return dict(reversed(happenings))
 
-    ours = firsts(session.alerts, list(session.history.events))
-    theirs = firsts(alerts_from(overlay.history.events), list(overlay.history.events))
+    ours, theirs = firsts(session.history.events), firsts(overlay.history.events)
     shared = sorted(ours.keys() & theirs.keys(), key=lambda name: ours[name])[:_MOST_ALIGNMENTS]
     return {"Time": 0.0} | {name: ours[name] - theirs[name] for name in shared}
 

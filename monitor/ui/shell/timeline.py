@@ -1,4 +1,4 @@
-"""The whole run at a glance: phases, episodes, alerts, commands, notes, the stretch on screen and the cursor."""
+"""The whole run at a glance: phases, episodes, segments, alerts, commands, notes, the view and the cursor."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -48,6 +48,7 @@ class Timeline(Canvas):
         self._session = session
         self._marks: dict[int, Mark] = {}  # by pixel
         self._borders: list[float] = []
+        self._durations: list[tuple[QRectF, QColor]] = []
         self._marked: object = None
         self._dragging = False
         self.setFont(styled_font(self.font(), 0.9))
@@ -77,6 +78,10 @@ class Timeline(Canvas):
             band(border_s, border_s, QColor(colours.panel))
         if session.selection:
             band(*session.selection, theme.faded(colours.accent, 0.5), grow=2)
+        for x in np.unique(np.interp(session.segment_borders, times, places).round()).tolist():
+            painter.fillRect(QRectF(x, _MARK_ROW + _TRACK - 3, 1, 3), QColor(colours.text))
+        for duration, colour in self._durations:
+            painter.fillRect(duration, colour)
         self._draw_labels(painter, times, places)
         for x, mark in self._marks.items():
             painter.setPen(QColor(mark.colour))
@@ -114,7 +119,8 @@ class Timeline(Canvas):
         times, places = self._scale()
         moving = np.interp((session.cursor_s, history.end_s, *session.view), times, places)
         stretch = int(np.log(times[-1] - times[0]) * self.width())
-        drawn = (moving.round().tolist(), stretch, session.selection, len(history.events), session.notes)
+        marked = (len(history.events), session.notes, session.segment_borders)
+        drawn = (moving.round().tolist(), stretch, session.selection, marked)
         if drawn != self._drawn:
             self._drawn = drawn
             self.update()
@@ -154,11 +160,20 @@ class Timeline(Canvas):
         places = np.interp([mark.time_s for mark in marks], *self._scale()).round().astype(int).tolist()
         by_place = {x // 3: (x, mark) for x, mark in zip(places, marks, strict=True)}
         self._marks = dict(sorted(by_place.values(), key=lambda entry: entry[1].rank))
+        self._durations = [duration for level in ("caution", "warning") for duration in self._durations_of(level)]
         self._borders = []
         for name in filter(history.has, (PHASE, EPISODE)):
             time, values = history.envelope(name, history.start_s, history.end_s + 1e-6, self.width())
             if len(changes := np.flatnonzero(np.abs(np.diff(values)) > 0) + 1) < self.width() / 6:
                 self._borders += time[changes].tolist()
+
+    def _durations_of(self, level: str) -> list[tuple[QRectF, QColor]]:
+        """A line along the track's top edge, for as long as each alert stood."""
+        now_s, colour = self._session.history.end_s, QColor(theme.current().levels[level])
+        alerts = (alert for alert in self._session.alerts if alert.level == level)
+        spans = [(alert.time_s, now_s if alert.end_s is None else alert.end_s) for alert in alerts]
+        pixels = np.unique(np.interp(np.reshape(spans, (-1, 2)), *self._scale()).round(), axis=0).tolist()
+        return [(QRectF(left, _MARK_ROW, max(right - left, 1), 2), colour) for left, right in pixels]
 
     def _all_marks(self) -> Iterator[Mark]:
         session, colours = self._session, theme.current()

@@ -18,8 +18,8 @@ class WaitingPage(QWidget):
         self.bar.setFixedSize(520, 6)
         for label in (self.title, self.detail):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        centred = (box("row", None, widget, None) for widget in (self.bar, button("Cancel", cancel)))
-        self.setLayout(box("column", None, self.title, next(centred), self.detail, next(centred), None, spacing=14))
+        bar, way_out = (box("row", None, widget, None) for widget in (self.bar, button("Cancel", cancel)))
+        self.setLayout(box("column", None, self.title, bar, self.detail, way_out, None, spacing=14))
         self.set_fraction(0.0)
 
     def set_fraction(self, fraction: float) -> None:

@@ -92,7 +92,7 @@ class Window(QMainWindow):
         if paths and paths[0].suffix.lower() == SCENARIO_SUFFIX:
             self.open(scenario_job(str(paths[0])))
         elif paths:
-            self.open(ReplayJob(*paths[:1], other=next(iter(paths[1:]), None)))
+            self.open(ReplayJob(paths[0], paths[1] if len(paths) > 1 else None))
 
     def browse(self) -> None:
         self.open_files(ask_for_files(self, "Open", scenarios=True))
@@ -127,7 +127,10 @@ class Window(QMainWindow):
             self._show_start_page()
 
     def tell(self, text: str) -> None:
-        self.session.tell(text) if self.session else show_message(self, "Wingsight", text)
+        if self.session:
+            self.session.tell(text)
+        else:
+            show_message(self, "Wingsight", text)
 
     def frame(self) -> None:
         now = time.monotonic()

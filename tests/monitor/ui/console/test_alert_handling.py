@@ -143,6 +143,15 @@ def test_looking_back_never_hides_a_new_alert(live):
     assert (banner.mode.text(), banner.headline.text(), played) == ("LOOKING BACK", "The aileron is weak.", ["caution"])
 
 
+def test_an_alert_that_came_and_went_between_two_frames_is_still_told(live):
+    banner, happen, *_ = live
+    happen(raised(99.0), cleared(99.1))
+    assert banner.detail.text() == "Fault: aileron (ended)"
+    banner.acknowledge()
+    happen()
+    assert banner.headline.text() == "No alert"
+
+
 def test_a_message_too_long_for_the_banner_gives_way_to_its_name(live):
     banner, happen, *_ = live
     happen(raised(99.0, message="The aileron is weak. " + "There is more to say. " * 20))

@@ -53,6 +53,17 @@ def test_scrubbing_back_leaves_the_run_going_and_live_returns(window):
     assert session.cursor_s == session.history.end_s
 
 
+def test_a_paused_run_is_stepped_one_sample_at_a_time(window):
+    session = start(window, Scripted())
+    press(window, "Space")
+    wait(0.3)
+    flown = len(session.history)
+    press(window, "Right")
+    wait_until(lambda: len(session.history) > flown, 10)
+    wait(0.1)
+    assert (len(session.history), session.cursor_s) == (flown + 1, session.history.end_s)
+
+
 def test_a_note_is_kept_with_the_flight_and_can_be_removed(window, recording):
     replay(window, recording).move_cursor(12.0)
     press(window, "N")
