@@ -13,7 +13,7 @@ from agents.dqn import ACTIONS, COMPONENTS, Inputs, Network
 from agents.dqn_settings import Training
 from monitor.combat.vocabulary import FEATURES
 from monitor.detect.familiarity import Familiarity
-from monitor.errors import InputError
+from monitor.errors import InputError, refuse_newer
 from monitor.paths import RESOURCES, replacing
 
 FORMAT_VERSION = 1
@@ -39,11 +39,8 @@ class Agent:
     curve: tuple[CurvePoint, ...] = ()
 
 
-class _Version(msgspec.Struct):
+class _Header(msgspec.Struct):
     format_version: int
-
-
-class _Header(_Version):
     training: Training
     familiar_limit: Positive
     shortfall_limit: Positive
@@ -77,13 +74,12 @@ def load_agent(name: str | Path) -> Agent:
                 raise InputError(f"{path} unpacks to more than 16 MB, the limit for a combat agent.")
         with np.load(path, allow_pickle=False) as arrays:
             header = arrays["header"].tobytes()
-            if (version := msgspec.json.decode(header, type=_Version).format_version) > FORMAT_VERSION:
-                raise InputError(f"{path} has format version {version}, which needs a newer Wingsight.")
+            refuse_newer(path, msgspec.json.decode(header, type=dict).get("format_version"), FORMAT_VERSION)
             return _checked_agent(msgspec.json.decode(header, type=_Header), arrays)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, MemoryError, ValueError, msgspec.DecodeError) as error:
-        raise InputError(f"{path} is not a weights file from `wingsight train`: {error.args[0]}.") from error
+        raise InputError(f"{path} is not a weights file from `wingsight train`: {error}.") from error
 
 
 def _checked_agent(header: _Header, arrays: np.lib.npyio.NpzFile) -> Agent:

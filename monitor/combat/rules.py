@@ -14,9 +14,9 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, SPEED_WORDS, TURN_WORDS, q_tables
-from monitor.errors import InputError
+from monitor.errors import InputError, refuse_newer
 from monitor.paths import RESOURCES, replacing
-from monitor.settings import convert, read_toml
+from monitor.settings import convert, lookup, read_toml
 from monitor.signals import Block, Flags, Floats, RunInfo
 
 FORMAT_VERSION = 1
@@ -142,9 +142,7 @@ def recorded_rules(info: RunInfo) -> RuleBook:
 
 
 def rules_from(table: dict[str, object], origin: str) -> RuleBook:
-    version = next((value for key, value in table.items() if key.lower() == "format_version"), FORMAT_VERSION)
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"{origin} has format version {version}, which needs a newer Wingsight.")
+    refuse_newer(origin, lookup(table, "format_version"), FORMAT_VERSION)
     return convert(table, RuleBook, origin)
 
 

@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 
 from monitor.contracts import Level
-from monitor.errors import InputError
 from monitor.paths import companion, replacing
+from monitor.settings import read_json
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 16 << 20
@@ -22,11 +22,8 @@ class Verdict(msgspec.Struct, frozen=True):
     note: str = ""
 
 
-class _Version(msgspec.Struct):
+class _File(msgspec.Struct):
     format_version: int
-
-
-class _File(_Version):
     verdicts: list[Verdict]
 
 
@@ -34,15 +31,7 @@ def load_verdicts(recording: Path) -> dict[tuple[float, Level], Verdict]:
     path = companion(recording, "review")
     if not path.exists():
         return {}
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than 16 MB, the limit for verdicts.")
-        text = path.read_text(encoding="utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Version).format_version) > FORMAT_VERSION:
-            raise InputError(f"{path} has format version {version}, which needs a newer Wingsight.")
-        verdicts = msgspec.json.decode(text, type=_File).verdicts
-    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
-        raise InputError(f"Cannot read the verdicts in {path}: {error}.") from error
+    verdicts = read_json(path, _File, FORMAT_VERSION, MAX_FILE_BYTES).verdicts
     return {(verdict.time_s, verdict.level): verdict for verdict in verdicts}
 
 

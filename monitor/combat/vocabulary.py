@@ -14,13 +14,13 @@ SPEED_WORDS = ("slower", "hold", "faster")
 TURN_WORDS = ("left", "straight", "right")
 ACTION_NAMES = (
     "slower and left",
-    "slower",
+    "slower and straight",
     "slower and right",
     "left",
-    "steady",
+    "straight",
     "right",
     "faster and left",
-    "faster",
+    "faster and straight",
     "faster and right",
 )
 Q_SHAPE = (len(COMPONENT_NAMES), len(ACTION_NAMES))

@@ -1,6 +1,6 @@
 """The combat agent's explanation against shap, and its training against stable-baselines3.
 
-With --defaults it also gives stable-baselines3's own settings up to five minutes.
+With --defaults it also gives stable-baselines3's own settings up to three minutes.
 """
 
 import sys
@@ -25,7 +25,7 @@ from sim.arena import Arena, Observation
 from tests.benchmarks.measure import best_time, report
 
 UPDATES, CHECK_EVERY, SEEDS = 3000, 100, range(930_000, 930_005)
-DEFAULTS_LIMIT_S = 300
+DEFAULTS_LIMIT_S = 180
 
 
 def report_explaining():

@@ -132,7 +132,7 @@ class DifferenceBars(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self.preference: Preference | None = None
-        self.setMinimumSize(200, 5 * self.fontMetrics().height())
+        self.setMinimumSize(200, 5 * self.fontMetrics().height() - 6)
 
     def set_preference(self, preference: Preference | None) -> None:
         self.preference = preference

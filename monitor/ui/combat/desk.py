@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QObject, Qt
-from PyQt6.QtGui import QColor, QKeyEvent, QShowEvent
+from PyQt6.QtGui import QColor, QHideEvent, QKeyEvent, QShowEvent
 from PyQt6.QtWidgets import QFileDialog, QHeaderView, QLineEdit, QSplitter, QTreeWidget, QTreeWidgetItem, QWidget
 
 from monitor.combat.review import Case, Changes, Run, export_verdicts
@@ -14,6 +14,7 @@ from monitor.combat.rules import RuleBook
 from monitor.combat.verdicts import Ruling
 from monitor.errors import InputError
 from monitor.ui import theme
+from monitor.ui.alerts.wording import level_text
 from monitor.ui.combat.case_view import CaseView
 from monitor.ui.combat.rule_editor import RuleEditor
 from monitor.ui.panel import Panel
@@ -50,7 +51,7 @@ class ReviewDesk(QWidget):
         }
         self._set_up_list(several_runs=len(runs) > 1)
         self.note.setPlaceholderText("Note")
-        self.note.editingFinished.connect(self._keep_note)
+        self.note.editingFinished.connect(self.keep_note)
         self.note.returnPressed.connect(self.list.setFocus)
         self.editor.changes_found.connect(self._fill)
         self._lay_out()
@@ -78,6 +79,9 @@ class ReviewDesk(QWidget):
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.list.setFocus()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self.keep_note()
 
     def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
         """The list's keys come before its own search by letter, and before the window's shortcuts."""
@@ -126,12 +130,12 @@ class ReviewDesk(QWidget):
             id(case.alert): word for cases, word in zip(changes, ("add it", "remove it"), strict=True) for case in cases
         }
         self._added, was_at = {id(case.alert) for case in changes.added}, self._current
-        self._keep_note()
+        self.keep_note()
         self.list.clear()
         self.cases = sorted(self._recorded + changes.added, key=_place)
         for case in self.cases:
             alert = case.alert
-            level = f"{theme.LEVEL_SHAPES[alert.level]} {alert.level}"
+            level = level_text(alert.level)
             texts = [case.run.name, time_text(alert.time_s), level, case.verdict.verdict, effects.get(id(alert), "")]
             item = QTreeWidgetItem(self.list, texts)
             item.setForeground(_LEVEL, QColor(theme.current().levels[alert.level]))
@@ -142,7 +146,7 @@ class ReviewDesk(QWidget):
         self._count()
 
     def _show_current(self) -> None:
-        self._keep_note()
+        self.keep_note()
         row = self.list.indexOfTopLevelItem(self.list.currentItem())
         self._current = case = self.cases[row] if 0 <= row < len(self.cases) else None
         self.view.show_case(case, when_none="No warnings were raised. Edit a rule to see what it would raise.")
@@ -150,7 +154,7 @@ class ReviewDesk(QWidget):
         for control in (*self._buttons, self.note):
             control.setEnabled(case is not None and id(case.alert) not in self._added)
 
-    def _keep_note(self) -> None:
+    def keep_note(self) -> None:
         if self._current and self.note.text() != self._current.verdict.note:
             self._save(self._current.verdict.verdict)
 
@@ -197,6 +201,8 @@ class DeskPanel(Panel):
         if not len(history) or self._taken_at == (state := (len(history.events), self.session.running)):
             return
         self._taken_at = state
+        if self.desk:
+            self.desk.keep_note()  # before the verdicts are read again
         try:
             runs = [Run.of(history)]
             if self.desk:

@@ -69,6 +69,6 @@ def geometry(session: Session) -> PlotStack:
     plots = [
         TimePlot(session, "Distance", "m", lengths, least_span=200.0),
         TimePlot(session, "Angles", "deg", angles, least_span=20.0),
-        TimePlot(session, "Reward", _PER_STEP, _by_component("reward"), least_span=0.2),
+        TimePlot(session, "Earned", _PER_STEP, _by_component("reward"), least_span=0.2),
     ]
     return PlotStack(session, plots)

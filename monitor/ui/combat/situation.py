@@ -1,6 +1,6 @@
 """Where the two aircraft are at the cursor, and who is flying blue."""
 
-from monitor.signals import EPISODE, Command
+from monitor.signals import EPISODE
 from monitor.ui.combat.maps import BirdsEye, BodyFrame, Route, side_colours
 from monitor.ui.panel import Panel
 from monitor.ui.session import Session
@@ -33,7 +33,7 @@ class BodyPanel(Panel):
         super().__init__(session)
         self.picture = BodyFrame()
         self.flying = PlainLabel(bold=True)
-        self.hand_over = button("", self._hand_over, "Give control to the scripted pilot, or back to the agent (P)")
+        self.hand_over = button("", self._hand_over, "Give control to the scripted pilot, or back to the agent (H)")
         column = box("column", self.picture, spacing=0)
         column.setStretch(0, 1)
         if session.history.has("pilot"):
@@ -46,16 +46,7 @@ class BodyPanel(Panel):
         if "pilot" in sample:
             self.flying.setText("Pilot flying" if sample["pilot"] > 0 else "Agent flying")
             self.hand_over.setVisible(session.running)
-            self.hand_over.setText("Back to agent" if self._pilot_has_control() else "Hand to pilot")
-            self.hand_over.setShortcut("P")  # setText forgets it
-
-    def _pilot_has_control(self) -> bool:
-        """Now, wherever the cursor is. A command given while paused has not reached a sample yet."""
-        history = self.session.history
-        for event in reversed(history.events):
-            if isinstance(event, Command) and event.name == "pilot":
-                return bool(event.arguments.get("on"))
-        return bool(history.at(history.end_s)["pilot"] > 0)
+            self.hand_over.setText("Back to agent" if session.switched_on("pilot") else "Hand to pilot")
 
     def _hand_over(self) -> None:
-        self.session.send("pilot", {"on": not self._pilot_has_control()})
+        self.session.send("pilot", {"on": not self.session.switched_on("pilot")})

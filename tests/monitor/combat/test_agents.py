@@ -27,7 +27,7 @@ def altered(tmp_path, **changes):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"header": np.frombuffer(b'{"format_version": 2}', np.uint8)}, "newer Wingsight"),
+        ({"header": np.frombuffer(b'{"format_version": 2}', np.uint8)}, "update Wingsight"),
         ({"first": np.array([{}], dtype=object)}, "Object arrays cannot be loaded"),
         ({"second": np.zeros((3, 3))}, "'second' should hold 64 x 64"),
         ({"last_bias": np.full(27, np.nan)}, "finite"),

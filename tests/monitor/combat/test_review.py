@@ -56,7 +56,7 @@ def test_verdicts_stay_beside_the_recording_and_export_as_text(folder):
     assert (folder / "a.arrows").read_bytes() == recording
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"format_version": 2}', "newer Wingsight"), ("{", "Cannot read")])
+@pytest.mark.parametrize(("text", "cause"), [('{"format_version": 2}', "update Wingsight"), ("{", "damaged")])
 def test_verdicts_that_cannot_be_read_are_never_overwritten(tmp_path, text, cause):
     path = record(tmp_path / "a.arrows", "combat-misaligned", "duration_s=5")
     (case,) = open_runs(path)[0][0].cases()

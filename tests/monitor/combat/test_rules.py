@@ -68,5 +68,5 @@ def test_a_bad_rule_is_refused_with_its_cause(line, cause):
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(InputError, match="newer Wingsight"):
+    with pytest.raises(InputError, match="update Wingsight"):
         rules_from_text("format_version = 2\nanything = 1")

@@ -63,8 +63,8 @@ def test_clicking_a_bar_asks_why_not_that_action(show_panel, qtbot, misaligned):
     why.refresh()
     q = session.sample["q_values"].reshape(3, 9)
     np.testing.assert_allclose(why.bars.preference.differences, q[:, 6] - q[:, 1])
-    assert "“slower”" in why.sentence.text()
-    assert why.foils.currentText() == "slower"
+    assert "“slower and straight”" in why.sentence.text()
+    assert why.foils.currentText() == "slower and straight"
 
 
 def test_the_body_frame_has_a_ring_each_kilometre_and_the_target_on_the_right(show_panel, misaligned):
