@@ -6,8 +6,8 @@ import numpy as np
 
 from monitor.detect.faults.checks import NO_FIT, NO_FLIGHT, NO_MOTION, Calibration, Origin, Unsound
 from monitor.detect.faults.filters import BAND_HIGH, DELAY_SLOTS, WARM_UP_S, band_pass
-from monitor.detect.faults.frames import Frames
-from monitor.detect.faults.inputs import Inputs
+from monitor.detect.faults.frames import Frames, Term
+from monitor.detect.faults.inputs import Input, Inputs
 from monitor.detect.faults.relations import Relation, slight_motion
 from monitor.detect.faults.verdicts import Envelope
 from monitor.signals import Floats
@@ -19,6 +19,7 @@ SHORTEST_S = 20.0
 LEAST_MOTION = 0.001  # of travel, RMS in the band
 WORST_MISFIT = 0.55  # of the driver's motion, on flight that the fit has not seen
 WORST_ATTITUDE_MISFIT = 0.7
+ACTUATOR_MISFIT = 0.15
 FOLDS, PARTS = 4, 12
 AMPLE_S, AMPLE_MOTION = 85.0, 0.008
 SHORTEST_MOTION_S = 3.0
@@ -34,7 +35,9 @@ class RelationFit(Calibration, frozen=True):
     motion: float  # RMS of the driver
     misfit: float  # RMS of what the terms leave unexplained
     noise: float  # the part of the misfit that white noise on the gyros accounts for
-    novelty: tuple[tuple[float, ...], ...]  # |novelty @ terms|^2 averages 1 over the calibration
+    parting: tuple[float, ...]  # parting . terms is the incidence that the lift does not account for, in degrees
+    usual_parting_deg: float
+    novelty: tuple[tuple[float, ...], ...]  # lower triangular; |novelty @ terms|² averages about 1 over the calibration
 
 
 def fit_relation(relation: Relation, inputs: Inputs, frames: Frames, origin: Origin) -> RelationFit:
@@ -61,9 +64,9 @@ def fit_relation(relation: Relation, inputs: Inputs, frames: Frames, origin: Ori
     envelope = Envelope.of(frames, rows)
     slight = np.array([slight_motion(term, inputs, envelope) for term in relation.terms])
     terms /= slight
-    variances, directions = np.linalg.eigh(terms.T @ terms / len(rows))
-    novelty = (directions / np.sqrt(variances + 1)).T / slight / math.sqrt(len(slight))
-    basis = terms @ (directions / np.sqrt(variances + RIDGE))
+    covariance, identity = terms.T @ terms / len(rows), np.eye(len(slight))
+    novelty = np.linalg.inv(np.linalg.cholesky(covariance + identity)) / slight / math.sqrt(len(slight))
+    basis = terms @ np.linalg.inv(np.linalg.cholesky(covariance + RIDGE * identity)).T
     lag, delay, driver = _best_actuator(drivers, rows, basis, step_s)
 
     # The shorter the flight and the smaller the motion, the better a fit must be to be kept for good.
@@ -84,6 +87,7 @@ def fit_relation(relation: Relation, inputs: Inputs, frames: Frames, origin: Ori
     misfit = min(held_out, 1.5 * misfit)
     explained = float(terms @ weights @ driver / (driver @ driver))  # least squares shrinks towards zero by this much
     roughness = (signals[rows, 1:] - signals[rows - 1, 1:]) @ (weights / slight)
+    parting = _parting(relation, terms * slight, slight) * inputs.has(Input.ALPHA, Input.AZ)
     return RelationFit(
         origin=origin,
         span_s=(float(frames["time"][rows[0]]), float(frames["time"][rows[-1]])),
@@ -94,6 +98,8 @@ def fit_relation(relation: Relation, inputs: Inputs, frames: Frames, origin: Ori
         motion=motion,
         misfit=misfit,
         noise=math.sqrt(np.mean(roughness**2) / 6 * step_s**3 * BAND_HIGH**3 / 5.5),
+        parting=tuple(parting.tolist()),
+        usual_parting_deg=_rms(terms * slight @ parting),
         novelty=tuple(map(tuple, novelty.tolist())),
     )
 
@@ -109,8 +115,7 @@ def _best_actuator(drivers: Floats, rows: np.ndarray, basis: Floats, step_s: flo
     whole = min(math.ceil(LONGEST_DELAY_S / step_s), DELAY_SLOTS - 2)
     delays = np.arange(0, whole + 0.1, 0.25)
     mixes = np.maximum(0, 1 - np.abs(delays - np.arange(whole + 1)[:, None]))
-    shifted = drivers[rows[:, None] - np.arange(whole + 1)].transpose(2, 0, 1)
-    shifted = np.ascontiguousarray(shifted)
+    shifted = np.ascontiguousarray(drivers.T).take(rows[:, None] - np.arange(whole + 1), axis=1)
     total = np.sum(mixes * (shifted.transpose(0, 2, 1) @ shifted @ mixes), axis=1)
     explained = np.sum((basis.T @ shifted @ mixes) ** 2, axis=1)
     lag, delay = np.unravel_index(np.argmax(explained / total), total.shape)
@@ -130,11 +135,23 @@ def _held_out_errors(basis: Floats, driver: Floats) -> Floats:
 
 def _is_physical(relation: Relation, terms: Floats, driver: Floats, weights: Floats, misfit: float) -> bool:
     """Feedback ties a surface to the motion too, and its law stays true when the surface fails."""
-    if relation.kind == "actuator":
-        return True
+    if relation.kind == "actuator":  # behind fly-by-wire, the position is no copy of the command
+        return misfit < ACTUATOR_MISFIT * _rms(driver)
+    if relation.kind == "attitude":  # an error that the autopilot acts on goes with a rate that closes it; a gust's does not
+        return terms[:, 0] @ driver > 0.4 * math.sqrt((terms[:, 0] @ terms[:, 0]) * (driver @ driver))
     if relation.subject == "rudder":  # often slaved to sideslip, yaw rate or the aileron
         return _rms(driver - terms[:, 1:] @ _solve(terms[:, 1:], driver)) > 1.5 * misfit
     return True
+
+
+def _parting(relation: Relation, terms: Floats, slight: Floats) -> Floats:
+    """Incidence less its regression on the lift and the pitching motion."""
+    parting = np.zeros(len(relation.terms))
+    if Term.LIFT in relation.terms:
+        causes = [relation.terms.index(term) for term in (Term.LIFT, Term.PITCH_ACCELERATION, Term.PITCH_DAMPING)]
+        incidence = relation.terms.index(Term.INCIDENCE)
+        parting[incidence], parting[causes] = 1.0, -_solve((terms / slight)[:, causes], terms[:, incidence]) / slight[causes]
+    return parting
 
 
 def _solve(terms: Floats, target: Floats) -> Floats:

@@ -49,10 +49,15 @@ class Check(ABC):
         self.channels = tuple(inputs.columns[place] for place in shown if inputs.has(place))
         self.calibration: Calibration | None = None
         self.why_not = NO_FLIGHT
+        self.retired = False
+
+    @property
+    def ready(self) -> bool:
+        return self.calibration is not None or not self.needs_calibration
 
     @property
     def waiting(self) -> bool:
-        return self.needs_calibration and self.calibration is None
+        return not (self.ready or self.retired)
 
     def try_calibrating(self, frames: Frames, origin: Origin) -> None:
         if self.waiting and len(frames):
@@ -67,7 +72,7 @@ class Check(ABC):
 
     @abstractmethod
     def judge(self, frames: Frames) -> Verdicts:
-        """One verdict for each frame. Not called while the check is waiting."""
+        """One verdict for each frame. Called only once the check is ready."""
 
     @abstractmethod
     def explain(self, verdict: Record) -> tuple[str, str]:

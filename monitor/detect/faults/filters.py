@@ -11,7 +11,7 @@ from monitor.signals import Floats
 BAND_LOW, BAND_HIGH = 0.7, 4.0  # rad/s
 WARM_UP_S = 4.0
 # From calm air to rough: how fast each filter follows a disturbance, and how fast it expects one to die away.
-WHITENING_RAD_S = ((2.0, 0.0), (5.0, 0.0), (14.0, 0.0), (30.0, 2.0), (60.0, 4.0))
+WHITENING_RAD_S = ((2.0, 0.0), (5.0, 0.0), (14.0, 0.0), (25.0, 2.0), (40.0, 4.0), (110.0, 4.5))
 BAND_STATES = 3
 DELAY_SLOTS = 32  # a power of two, above the longest delay in steps
 

@@ -33,6 +33,7 @@ BACKLOG = 16  # ticks by which learning trails the flight, so that a fault is ju
 FEATURES = 12
 PRIOR = 0.3  # the variance of each weight beforehand, for unit noise and features of about unit size
 TRIM_PRIOR = 100.0
+USUAL_DRAG_M_S2 = 0.15 * GRAVITY
 LEAST_ERROR_M_S2 = 0.05
 
 
@@ -67,6 +68,7 @@ FORCE = np.dtype(
         *numbers("departed_for thrust_sum deficit_sum reported"),
         ("cumulative", "?"),  # while calibrating: nothing fades, and a gap does not start the learning again
         ("frozen", "?"),
+        ("proportional", "?"),  # thrust is near enough to proportional to the throttle to estimate what remains
     ],
     align=True,
 )
@@ -238,7 +240,9 @@ def _weigh(frame: Record, state: Record, deficit: float) -> None:
     severity = deficit / (rule.errors * error)
     if state.predictor == Predictor.PITCH_DEMAND.value:  # a throttle that only comes back from full is no failure
         severity *= min(max((state.mean_force - state.force) / (0.1 * GRAVITY), 0.0), 1.2)
-    departed = severity > 1 and deficit > max(rule.floor_m_s2, rule.share_of_thrust * thrust)
+    # A throttle is seldom proportional, so thrust is also bounded by the acceleration and a usual drag.
+    bounded = min(thrust, max(state.force + deficit, 0.0) + USUAL_DRAG_M_S2)
+    departed = severity > 1 and deficit > max(rule.floor_m_s2, rule.share_of_thrust * bounded)
     state.departed_for = state.departed_for + step if departed else 0.0
     verdict.a, verdict.b, verdict.c, verdict.z, verdict.v, verdict.e = (
         severity,
@@ -261,7 +265,7 @@ def _weigh(frame: Record, state: Record, deficit: float) -> None:
         if thrust < rule.floor_m_s2:
             set_health(verdict, Health.NOT_EXERCISED)
             return
-        if state.frozen:
+        if state.proportional:
             remaining = max(1 - state.deficit_sum / state.thrust_sum, 0.0)
             set_estimate(verdict, remaining, 0.03 + 2 * error / thrust)
     if verdict.health == Health.FAILED.value:

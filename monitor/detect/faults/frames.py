@@ -21,7 +21,7 @@ SHORTEST_STEP_S = 0.015  # faster logs are thinned: no surface acts above 25 Hz
 LONGEST_STEP_S = 0.6
 HOLD_S = 1.0  # a slower channel's value stands for this long
 FROZEN_S = 0.45  # gyros that repeat themselves for longer have stopped
-FLYING_M_S = 7.0  # nothing with control surfaces flies slower
+FLYING_M_S, STOPPED_M_S = 7.0, 5.0  # flight begins above the first and ends below the second
 NOMINAL_M_S = 30.0  # only scales the terms where there is no airspeed
 THROTTLE_M_S2 = 3.0  # likewise for the throttle, where there is no accelerometer
 LIFT_OFF_M = 10.0
@@ -41,6 +41,7 @@ class Term(IntEnum):
     YAW_DAMPING = auto()
     SIDESLIP = auto()
     INCIDENCE = auto()
+    LIFT = auto()  # where there is a vane too: flaps that the log does not show part the two
     GYROSCOPIC = auto()
     THRUST = auto()
     BANK_ERROR = auto()  # wanted less measured; NaN while no autopilot flies
@@ -75,6 +76,7 @@ FRAME = np.dtype(
         ("per_pressure", "f8"),  # 1 / (density x speed²)
         ("climb", "f8"),
         ("configuration", "f8"),  # one number for flaps and gear together
+        ("gusty", "i8"),  # set by the aileron's watch for the others, since gusts show best in roll
         ("signals", "f8", len(Input) + len(Term)),
     ]
 )
@@ -136,7 +138,7 @@ def _fill(frames: Frames, values: Floats, restarts: Flags, present: NDArray[np.i
             frame.condition = Condition.SKIPPED.value
             continue
         frame.step = step if step <= LONGEST_STEP_S and not restarts[row] else np.nan
-        state.time = frame.time
+        state.time, frame.gusty = frame.time, 0
         _describe_air(frame, state)
         frame.condition = _condition(frame, state)
         if not state.was_flying:
@@ -195,7 +197,7 @@ def _follow_take_off(frame: Record, state: Record) -> None:
     if not state.pitot_works and math.isfinite(held[Input.GROUNDSPEED]):
         speed = held[Input.GROUNDSPEED]
     landed = held[Input.ON_GROUND] > 0.5
-    if landed or speed < FLYING_M_S:
+    if landed or speed < (STOPPED_M_S if state.was_flying else FLYING_M_S):
         state.airborne, state.slow_at = False, frame.time
         if landed or not height > state.field_height + 3 * LIFT_OFF_M:
             state.field_height = height
@@ -209,7 +211,7 @@ def _follow_take_off(frame: Record, state: Record) -> None:
 @kernel(inline="always")
 def _aerodynamic_terms(frame: Record, state: Record) -> None:
     now, before, step, terms = state.held, state.before, frame.step, frame.signals
-    per_speed = 1 / (frame.speed if frame.speed >= FLYING_M_S else NOMINAL_M_S)
+    per_speed = 1 / (frame.speed if frame.speed >= STOPPED_M_S else NOMINAL_M_S)
     per_pressure = frame.per_pressure = per_speed * per_speed / frame.density
     p, q, r = _mean(state, Input.P), _mean(state, Input.Q), _mean(state, Input.R)
     scale = per_pressure / step
@@ -233,8 +235,9 @@ def _aerodynamic_terms(frame: Record, state: Record) -> None:
         turning = falling * math.sin(bank) - r + p * math.radians(or_zero(incidence))
         change = step * (turning - SIDESLIP_LEAK * state.sideslip)
         sideslip, state.sideslip = state.sideslip + change / 2, or_zero(state.sideslip + change)
+    terms[Term.LIFT] = -_mean(state, Input.AZ) * per_pressure
     if math.isnan(incidence):
-        incidence = -_mean(state, Input.AZ) * per_pressure
+        incidence, terms[Term.LIFT] = terms[Term.LIFT], 0.0
     if math.isnan(incidence):
         change = step * (q + falling * (math.cos(bank) - 1) - INCIDENCE_LEAK * state.incidence)
         incidence, state.incidence = state.incidence + change / 2, or_zero(state.incidence + change)

@@ -31,7 +31,7 @@ _LATERAL = (Term.SIDESLIP, Term.ROLL_DAMPING, Term.YAW_DAMPING, *_COMMON)
 # aileron's relation true, and the reverse, so that a fault is named by which relation breaks.
 _MOTION = {
     "aileron": (Input.P, (Term.ROLL_ACCELERATION, Term.YAW_ACCELERATION, *_LATERAL)),
-    "elevator": (Input.Q, (Term.PITCH_ACCELERATION, Term.PITCH_DAMPING, Term.GYROSCOPIC, *_COMMON)),
+    "elevator": (Input.Q, (Term.PITCH_ACCELERATION, Term.PITCH_DAMPING, Term.GYROSCOPIC, Term.LIFT, *_COMMON)),
     "rudder": (Input.R, (Term.YAW_ACCELERATION, Term.ROLL_ACCELERATION, *_LATERAL)),
 }
 # An autopilot turns an attitude error into a deflection, so the error stands in for a command that was not logged.
@@ -76,7 +76,7 @@ def slight_motion(term: Input | Term, inputs: Inputs, envelope: Envelope) -> flo
         return 0.05 * per_speed  # deg/s
     if term is Term.GYROSCOPIC:
         return 10.0 * per_pressure  # (deg/s)²
-    if term is Term.THRUST or (term is Term.INCIDENCE and inputs.has(Input.AZ) and not inputs.has(Input.ALPHA)):
+    if term in (Term.THRUST, Term.LIFT) or (term is Term.INCIDENCE and inputs.has(Input.AZ) and not inputs.has(Input.ALPHA)):
         return 0.03 * per_pressure  # m/s²
     if term in (Input.AILERON_POSITION, Input.ELEVATOR_POSITION, Input.RUDDER_POSITION):
         return 0.001 * inputs.travel(Input(term))

@@ -27,6 +27,7 @@ RECENT_S, USUAL_S, GUSTS_S = 0.5, 10.0, 5.0
 REVERSAL = 2.2  # the largest loss that a fault explains
 IMPOSSIBLE = 2.5  # of travel: no surface causes such a step, so it is a bad sample
 LEAST_MISFIT, LEAST_ATTITUDE_MISFIT = 0.01, 0.2  # of the calibration's motion; a closed loop is never very linear
+FLAP_TRIM = 0.15  # of travel: the change of trim that unlogged flaps may bring with each degree of incidence
 INERTIAL_COUPLING = 0.1  # the share of rate² that may appear as an acceleration which no term explains
 
 BAND = len(WHITENING_RAD_S)  # its place in the arrays below, after the whitening filters
@@ -36,10 +37,10 @@ MODEL = np.dtype(
     [
         *((name, "i8") for name in ("driver", "size", "whole_delay")),
         ("terms", "i8", MAX_TERMS),
-        ("coefficients", "f8", MAX_TERMS),
+        *((name, "f8", MAX_TERMS) for name in ("coefficients", "parting")),
         ("novelty", "f8", (MAX_TERMS, MAX_TERMS)),
         *((name, "f8", BAND) for name in ("first_pole", "second_pole", "zero")),
-        *numbers("lag_s part_delay motion misfit travel inertia"),
+        *numbers("lag_s part_delay motion misfit travel inertia usual_parting"),
     ]
 )
 RESIDUAL = np.dtype(
@@ -48,11 +49,12 @@ RESIDUAL = np.dtype(
         ("whitest", "i8"),
         ("lagged", "f8", DELAY_SLOTS),
         ("band", "f8", (BAND_STATES, MAX_TERMS + 1)),
-        *((name, "f8", BAND + 1) for name in ("z", "v", "z_before", "v_before", "zz", "zv", "vv", "usual")),
+        *((name, "f8", BAND + 1) for name in ("z", "v", "z_before", "v_before", "zz", "zv", "vv", "usual", "unexplained")),
         *numbers("age last_z last_v mean_v"),
         ("variance", "f8"),  # of v under the whitest filter
         ("doubt", "f8"),  # the variance of v in the band that the model's own errors account for
         ("gusts", "f8"),  # the recent peak of the variance in the band that no fault explains
+        ("background", "f8", 2),  # what no fault explains under the two calmest filters, slow to rise
         ("spin", "f8"),  # the recent peak of the squared body rate
     ]
 )
@@ -62,6 +64,7 @@ def fill_model(model: Record, relation: Relation, fit: RelationFit, step_s: floa
     size = len(relation.terms)
     model["driver"], model["size"], model["terms"][:size] = relation.driver, size, relation.terms
     model["coefficients"][:size], model["novelty"][:size, :size] = fit.coefficients, fit.novelty
+    model["parting"][:size], model["usual_parting"] = fit.parting, 3 * fit.usual_parting_deg
     model["first_pole"], model["second_pole"], model["zero"] = whitening_filters(step_s)
     model["whole_delay"], model["part_delay"] = divmod(min(fit.delay_s / step_s, DELAY_SLOTS - 2), 1)
     model["lag_s"], model["travel"], model["motion"] = fit.lag_s, relation.travel, fit.motion
@@ -144,6 +147,7 @@ def _follow_noise(step: float, state: Record, recent_gain: float, usual_gain: fl
         vv = state.vv[index] = state.vv[index] + recent_gain * (v * v - state.vv[index])
         loss = min(max(zv / (zz + 1e-100), 0.0), REVERSAL)
         unexplained = max(vv - loss * (2 * zv - loss * zz), 0.0)
+        state.unexplained[index] = unexplained
         # While the surface is presumed healthy the filter that suits that is chosen, or gusts could pass for a fault.
         seen, usual = unexplained if failed else vv, state.usual[index]
         if state.age > WARM_UP_S:
@@ -152,20 +156,33 @@ def _follow_noise(step: float, state: Record, recent_gain: float, usual_gain: fl
         cost = max(usual, 0.4 * unexplained)
         if index < BAND and cost < 0.95 * least:
             state.whitest, state.variance, least = index, max(usual, unexplained), cost
+    for index in range(2):
+        seen = state.unexplained[index]
+        seen = min(seen, 1.5 * state.background[index]) if state.age > WARM_UP_S else seen
+        state.background[index] += usual_gain * (seen - state.background[index])
     state.gusts = max(state.gusts * (1 - step / GUSTS_S), unexplained)
 
 
 @kernel(inline="always")
+def is_calm(state: Record) -> bool:
+    """Whether the calmest filter leaves only the sensors' noise, apart from what a fault explains."""
+    return state.background[0] < 1.1 * state.background[1] and state.unexplained[0] < 12 * state.background[0]
+
+
+@kernel(inline="always")
 def _follow_doubt(frame: Record, model: Record, state: Record, gain: float) -> None:
-    novelty = 0.0
+    banded = state.band[BAND_STATES - 1]
+    novelty = parting = 0.0
     for direction in range(MAX_TERMS):
         along = 0.0
-        for term in range(MAX_TERMS):
-            along += model.novelty[direction, term] * state.band[BAND_STATES - 1, term]
+        for term in range(direction + 1):
+            along += model.novelty[direction, term] * banded[term]
         novelty += along * along
+        parting += model.parting[direction] * banded[direction]
+    flaps = max(abs(parting) - model.usual_parting, 0.0) * model.travel * FLAP_TRIM
     spin = frame.signals[Input.P] ** 2 + frame.signals[Input.Q] ** 2 + frame.signals[Input.R] ** 2
     state.spin = max(or_zero(spin), state.spin * (1 - gain))
     coupling = INERTIAL_COUPLING * math.radians(state.spin) * model.inertia * frame.per_pressure
     mistiming = 0.5 * (state.z[BAND] - state.z_before[BAND])  # where in a step the surface moved is not known
-    doubt = model.misfit**2 * (1 + novelty) / 2 + mistiming**2 + coupling**2
+    doubt = model.misfit**2 * (1 + novelty) / 2 + mistiming**2 + coupling**2 + flaps**2
     state.doubt += gain * (doubt - state.doubt)

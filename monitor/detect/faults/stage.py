@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from monitor.contracts import Coverage, Output, Setup, Stage
-from monitor.detect.faults.checks import Check
+from monitor.detect.faults.checks import Check, Origin
 from monitor.detect.faults.frames import SHORTEST_STEP_S, Condition, Framer, Frames, join
 from monitor.detect.faults.inputs import Input, Inputs
 from monitor.detect.faults.notebook import Baseline, Notebook
@@ -47,9 +47,7 @@ class FaultDetector(Stage):
         self._inferred: str | None = None
         self.channels = tuple(channel for subject in self._subjects for channel in subject.channels)
         if baseline and self.checks:
-            frames = baseline.frames(inputs)
-            for check in self.checks:
-                check.try_calibrating(frames, "baseline")
+            self._calibrate(baseline.frames(inputs), "baseline")
 
     def process(self, block: Block, restarts: Flags) -> Output:
         parts: dict[Check, list[Verdicts]] = defaultdict(list)
@@ -89,13 +87,20 @@ class FaultDetector(Stage):
         while len(frames):
             count = self._notebook.take(frames) if any(check.waiting for check in self.checks) else len(frames)
             for check in self.checks:
-                if not check.waiting:
+                if check.ready:
                     parts[check].append(check.judge(frames[:count]))
             if count < len(frames):
-                flight, origin = self._notebook.attempt()
-                for check in self.checks:
-                    check.try_calibrating(flight, origin)
+                self._calibrate(*self._notebook.attempt())
             frames = frames[count:]
+
+    def _calibrate(self, frames: Frames, origin: Origin) -> None:
+        commanded = set()
+        for check in self.checks:
+            if check.kind == "position" and check.subject in commanded and check.waiting:
+                check.retired = True  # the command's relation spans it, so it could only add false alarms
+            check.try_calibrating(frames, origin)
+            if check.kind == "command" and check.calibration:
+                commanded.add(check.subject)
 
     def _keep_first_inference(self, opinions: dict[Check, Verdicts]) -> None:
         """Without commands, one fault spoils the tracking of every axis: after the first, the others are unknown."""

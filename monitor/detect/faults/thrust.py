@@ -7,7 +7,7 @@ import numpy as np
 
 from monitor.detect.faults.checks import NO_FIT, NO_FLIGHT, Calibration, Check, Origin, Unsound, percent
 from monitor.detect.faults.energy import ENERGY, judge_energy
-from monitor.detect.faults.forces import SPOOLING_S, Predictor, Rule, judge_force, new_force
+from monitor.detect.faults.forces import SPOOLING_S, USUAL_DRAG_M_S2, Predictor, Rule, judge_force, new_force
 from monitor.detect.faults.frames import Frames, Record
 from monitor.detect.faults.inputs import Input, Inputs
 from monitor.detect.faults.verdicts import SOUND_WIDTH, VERDICT, Envelope, Verdicts, blank_verdicts
@@ -47,14 +47,15 @@ class ThrustCheck(Check):
             raise Unsound(NO_FLIGHT)
         spools = slice(len(SPOOLING_S))
         gain, variance = state["weights"][spools].sum(), state["covariance"][spools, spools].sum()
-        misfit = math.sqrt(state["long_variance"])
-        if gain * state["raw"][spools].mean() < LEAST_THRUST_M_S2 or gain < 15 * misfit * math.sqrt(variance):
+        thrust, misfit = gain * state["raw"][spools].mean(), math.sqrt(state["long_variance"])
+        if thrust < LEAST_THRUST_M_S2 or gain < 15 * misfit * math.sqrt(variance):
             raise Unsound(NO_FIT)
         state["rule"], state["envelope"] = (
             tuple(TRAINED if origin == "training" else LOGGED),
             msgspec.structs.astuple(envelope),
         )
         state["frozen"], state["ticks"], state["short_variance"] = True, 0, state["long_variance"]
+        state["proportional"] = thrust < USUAL_DRAG_M_S2
         self._states = states
         span_s = float(frames["time"][0]), float(frames["time"][-1])
         return ThrustFit(origin, span_s, envelope, tuple(state["weights"].tolist()), misfit)
@@ -119,7 +120,7 @@ def force_checks(inputs: Inputs) -> list[Check]:
     if inputs.has(Input.THROTTLE, Input.AX):
         checks += [ThrustCheck(inputs), SurpriseCheck(Predictor.THROTTLE, inputs)]
     elif autopilot and not inputs.has(Input.THROTTLE):
-        if inputs.has(Input.AX):
+        if inputs.has(Input.AX) and not inputs.has_surfaces:  # it takes a cut throttle for a failure: a last resort
             checks.append(SurpriseCheck(Predictor.PITCH_DEMAND, inputs))
         if inputs.has(Input.ALTITUDE) and (inputs.has(Input.AIRSPEED) or inputs.has(Input.GROUNDSPEED)):
             checks.append(EnergyCheck(inputs))

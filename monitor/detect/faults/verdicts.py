@@ -106,9 +106,11 @@ def strangeness(frame: Record, envelope: Record, needs_same_air: bool) -> float:
         perhaps_landed = ratio > 1.25 and frame.speed < slow and abs(frame.climb) < 0.5
         if ratio > SPEED_RANGE or (perhaps_landed and not abs(frame.signals[Input.PHI]) > 3.0):
             return math.inf
-        margin += 0.3 * (ratio - 1)
+        margin += (0.8 if frame.speed > fast else 0.4) * (1 - 1 / ratio)  # fly-by-wire does not gain with speed
     elif needs_same_air and (envelope.fastest_m_s > 0 or frame.speed > 0):
         return math.inf
+    elif needs_same_air:
+        margin += 0.15  # the speed may have changed unseen
     if not needs_same_air:
         return margin
     # A log does not say whether its airspeed is true or indicated, and the two part with height.

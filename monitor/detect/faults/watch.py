@@ -10,7 +10,7 @@ from monitor.detect.faults.calibration import RelationFit
 from monitor.detect.faults.filters import WARM_UP_S, lag_gain
 from monitor.detect.faults.frames import Condition, Frames, Record, Records, numbers
 from monitor.detect.faults.relations import Relation
-from monitor.detect.faults.residual import BAND, MODEL, RESIDUAL, REVERSAL, advance, fill_model
+from monitor.detect.faults.residual import BAND, MODEL, RESIDUAL, REVERSAL, advance, fill_model, is_calm
 from monitor.detect.faults.verdicts import (
     ENVELOPE,
     VERDICT,
@@ -47,8 +47,8 @@ class Caution(NamedTuple):
 
 
 # Training moves every surface on purpose, in calm air and in one configuration; a log promises none of that.
-TRAINED = Caution(1.0, 10.0, whitened_alone=16.0, gust_weight=0.0, jump_floor=0.008, jump_s=0.04)
-LOGGED = Caution(1.8, 7.0, band_alone=3.5)
+TRAINED = Caution(1.0, 23.0, whitened_alone=18.0, gust_weight=0.0, jump_floor=0.008, jump_s=0.04)
+LOGGED = Caution(1.8, 7.0, band_alone=3.5, tolerated=0.16, slack=1.2)
 # Gusts cause the attitude error at once, so no filter separates them from it. One of two ailerons is a small loss.
 FROM_ATTITUDE = {
     "aileron": Caution(math.inf, 1.0, band_alone=3.4, tolerated=0.1, slack=0.9, gust_weight=1.5, jump_s=math.inf),
@@ -65,6 +65,7 @@ _WATCH = np.dtype(
         *numbers("band_score whitened_score calm_score jump_for quiet error"),
         *numbers("information loss_sum failed_for reported moved_at"),
         ("aerodynamic", "?"),
+        ("feels_gusts", "?"),
     ],
     align=True,
 )
@@ -83,6 +84,7 @@ class RelationWatch:
             )
         watch["caution"], watch["envelope"] = tuple(caution), msgspec.structs.astuple(fit.envelope)
         watch["verdict"], watch["aerodynamic"] = blank_verdicts(1)[0], relation.aerodynamic
+        watch["feels_gusts"] = exact and relation.subject == "aileron"
         watch["reported"], watch["moved_at"] = np.nan, -math.inf
 
     def judge(self, frames: Frames) -> Verdicts:
@@ -103,6 +105,7 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
             margin = strangeness(frame, watch.envelope, watch.aerodynamic)
             usable = math.isfinite(margin) and advance(frame, watch.model, residual, failed)
             verdict.watching = usable and (failed or residual.age > WARM_UP_S)
+            frame.gusty |= watch.feels_gusts and usable and not is_calm(residual)
             if not usable:
                 residual.count = residual.cursor = 0
             if not verdict.watching:
@@ -111,7 +114,7 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
                 set_health(verdict, Health.UNKNOWN)
             elif failed:
                 _follow_fault(frame.step, watch, margin)
-            elif _has_failed(frame.step, watch, watch.caution.tolerated + margin):
+            elif _has_failed(frame, watch, watch.caution.tolerated + margin):
                 set_health(verdict, Health.FAILED)
             else:
                 _follow_health(frame, watch, margin)
@@ -119,8 +122,8 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
 
 
 @kernel(inline="always")
-def _has_failed(step: float, watch: Record, tolerated: float) -> bool:
-    residual, caution, travel = watch.residual, watch.caution, watch.model.travel
+def _has_failed(frame: Record, watch: Record, tolerated: float) -> bool:
+    step, residual, caution, travel = frame.step, watch.residual, watch.caution, watch.model.travel
 
     # In the band, where the fit was checked: a shortfall beyond what the model's errors and the gusts allow.
     z, v = residual.z[BAND], residual.v[BAND]
@@ -146,11 +149,13 @@ def _has_failed(step: float, watch: Record, tolerated: float) -> bool:
     watch.verdict.z, watch.verdict.v, watch.verdict.e, watch.verdict.c = z, v, error, abs(v) / allowed
 
     # Whitened, where a controller that fights gusts does not look like a weak surface.
-    z, v = residual.z[residual.whitest], residual.v[residual.whitest]
-    ratio = min(max(0.6 * z * (v - (tolerated + 0.05) * z) / _whitened_variance(residual), -3.0), 3.0)
+    ratio = _evidence(residual, residual.whitest, residual.variance, tolerated)
     watch.whitened_score = min(max(watch.whitened_score + ratio - 0.3 * step, 0.0), 2 * caution.whitened_limit)
-    calm = residual.whitest == 0 and residual.spin < TUMBLING
-    watch.calm_score = max(watch.calm_score + ratio - step, 0.0) if calm else 0.0
+    if is_calm(residual) and not frame.gusty and residual.spin < TUMBLING:
+        ratio = _evidence(residual, 0, max(1.1 * residual.background[0], residual.unexplained[0]), tolerated)
+        watch.calm_score = max(watch.calm_score + ratio - step, 0.0)
+    else:
+        watch.calm_score = 0.0
     watch.verdict.a, watch.verdict.b, watch.verdict.d = (
         watch.band_score / min(caution.band_limit, caution.band_alone),
         watch.whitened_score / caution.whitened_limit,
@@ -166,8 +171,16 @@ def _has_failed(step: float, watch: Record, tolerated: float) -> bool:
 
 
 @kernel(inline="always")
-def _whitened_variance(residual: Record) -> float:
-    return residual.variance + 0.003 * residual.zz[residual.whitest] + 1e-100
+def _evidence(residual: Record, index: int, variance: float, tolerated: float) -> float:
+    """One sample's log-likelihood ratio of a loss of 60 % against none, bounded so that no sample decides alone."""
+    z, v = residual.z[index], residual.v[index]
+    ratio = 0.6 * z * (v - max(tolerated + 0.05, 0.25) * z) / _with_misfit(residual, index, variance)
+    return min(max(ratio, -3.0), 3.0)
+
+
+@kernel(inline="always")
+def _with_misfit(residual: Record, index: int, variance: float) -> float:
+    return variance + 0.003 * residual.zz[index] + 1e-100
 
 
 @kernel(inline="always")
@@ -207,7 +220,7 @@ def _estimate(step: float, watch: Record, margin: float, keep_while_still: bool)
     residual, model = watch.residual, watch.model
     index, weight = BAND, step / residual.doubt
     if residual.usual[BAND] > 9 * residual.doubt or watch.quiet > 9 * residual.doubt:
-        index, weight = residual.whitest, 0.25 / _whitened_variance(residual)
+        index, weight = residual.whitest, 0.25 / _with_misfit(residual, residual.whitest, residual.variance)
     z, v = residual.z[index], residual.v[index]
     keep = 1 - (min(step, z * z * weight) if keep_while_still else step) / MEMORY_S
     watch.information = keep * watch.information + weight * z * z

@@ -50,6 +50,7 @@ class Plan:
     duration_s: float = 200.0
     flaps_s: float = math.inf
     gusts_m_s: float = 0.0  # wind at 20 ft of the MIL-F-8785C model
+    speed_factor: float = 1.0  # the speed that is wanted from `fault_s` on
     gusts_s: float = 0.0  # when they begin
     still_s: float = 0.0  # straight and level until then
     manoeuvres: str = "steps"  # or "sines", or "turns" at constant height
@@ -114,7 +115,8 @@ def _fly(fdm, plan):
             "rudder": trim["rudder"] - (plan.seed % 2) * 2 * fdm["aero/beta-rad"],
         }
         command = {name: max(-1, min(1, value)) for name, value in command.items()}
-        throttle = max(0, min(top_throttle, trim["throttle"] + 0.015 * (speed - fdm["velocities/vt-fps"])))
+        wanted = speed * (plan.speed_factor if now >= plan.fault_s else 1)
+        throttle = max(0, min(top_throttle, trim["throttle"] + 0.015 * (wanted - fdm["velocities/vt-fps"])))
         if index % (50 // plan.rate_hz) == 0:
             measured = [fdm[name] for name, _, _ in SENSORS.values()]
             rows.append([now, *measured, *command.values(), throttle, banks[index], pitch])
