@@ -1,9 +1,15 @@
 """Spread runs over this machine's cores or a Dask cluster. Results come back in any order."""
 
 import itertools
+import logging
+import os
+import re
+import threading
+import time
 import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
+from functools import cache
 from typing import Any, TypeAlias
 
 import joblib
@@ -25,20 +31,24 @@ def on_cores(plan: Plan, trials: Sequence[Trial], jobs: int | None) -> Outcomes:
     parallel = joblib.Parallel(
         min(jobs or joblib.cpu_count(), len(trials)), return_as="generator_unordered", batch_size=1
     )
+    calls = (joblib.delayed(_run_here)(plan.variants[trial.variant].settings, trial, os.getpid()) for trial in trials)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*adjusting the input task iterator")  # what joblib says of a Ctrl-C
-            yield from parallel(joblib.delayed(_run)(plan.variants[trial.variant].settings, trial) for trial in trials)
+            yield from parallel(calls)
     except BrokenExecutor as error:
         raise InputError(f"A worker was killed, perhaps for want of memory. {RESUME}") from error
 
 
 def on_cluster(plan: Plan, trials: Sequence[Trial], address: str) -> Outcomes:
     """Dask gives the runs of a worker that dies to the others."""
+    if not re.fullmatch(r"((tcp|tls|wss?)://)?[^/\s]+:\d{1,5}", address):
+        raise InputError(f"'{address}' is not a scheduler's address, such as tcp://127.0.0.1:8786.")
     distributed = import_extra("distributed", "cluster")
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs tracebacks of what is reported below
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     waiting = iter(trials)
 
@@ -62,6 +72,25 @@ def on_cluster(plan: Plan, trials: Sequence[Trial], address: str) -> Outcomes:
         raise InputError(f"The cluster at {address} failed ({error}). {RESUME}") from error
     finally:
         client.close()
+
+
+def _run_here(settings: dict[str, Any], trial: Trial, command_pid: int) -> tuple[Trial, Result]:
+    if os.getpid() != command_pid:
+        _end_with_parent()
+    return _run(settings, trial)
+
+
+@cache
+def _end_with_parent() -> None:
+    """joblib's workers would outlive a killed command by minutes, and hold its output open."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run(settings: dict[str, Any], trial: Trial, expected_code: str | None = None) -> tuple[Trial, Result]:

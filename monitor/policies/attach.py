@@ -13,6 +13,8 @@ from monitor.policies.description import UserPolicy, load_policies
 from monitor.policies.explainers import FixedExplainers, explainer_for
 from monitor.signals import Block, Channel, Command, Policy, RunInfo
 
+LIVE_BLOCK_ROWS = 100  # so that alerts and commands do not wait while a long backlog is explained
+
 Role = Literal["input", "weights", "output"]
 
 
@@ -36,7 +38,7 @@ class WithPolicies(Source):
         self._follow_source()
 
     def read(self, max_samples: int) -> Block | None:
-        block = self._source.read(max_samples)
+        block = self._source.read(min(max_samples, LIVE_BLOCK_ROWS) if self.real_time else max_samples)
         if self._source.info is not self._followed:
             self._follow_source()
         if block is None or not len(block):

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from monitor.errors import InputError
+from monitor.errors import InputError, refuse_newer
 from monitor.policies.network import MAX_FEATURES, MAX_FILE_BYTES, MAX_OUTPUTS, Head, Network, Scaling
 from monitor.policies.onnx_file import read_onnx
 from monitor.policies.stable_baselines import read_zip
@@ -17,8 +17,9 @@ from monitor.settings import convert, read_toml
 from monitor.signals import Channel, Layer, Policy
 
 VERSION = 1
-MAX_LEARNER_FEATURES = 12  # every sample of a learner is explained exactly, at 2^features times the network's cost
+MAX_LEARNER_FEATURES = 12
 MAX_LEARNER_WEIGHTS = 20_000
+MAX_LEARNER_WORK = 10_000_000  # every sample is explained exactly, at 2^features times the network's cost
 
 Positive = Annotated[float, Meta(gt=0)]
 
@@ -85,8 +86,7 @@ def load_policies(path: Path, fallback: Path | None = None) -> list[UserPolicy]:
 
 def _read_descriptions(path: Path) -> list[Description]:
     table = {key.lower(): value for key, value in read_toml(path).items()}
-    if isinstance(version := table.get("version"), int) and version > VERSION:
-        raise InputError(f"{path} is a version {version} policy file; this Wingsight reads version {VERSION}.")
+    refuse_newer(path, table.get("version"), VERSION)
     if isinstance(table.get("policy"), dict):  # [policy] for [[policy]]
         table["policy"] = [table["policy"]]
     return [
@@ -105,9 +105,11 @@ def _learner(description: Description) -> UserPolicy:
         Layer(inputs, outputs, layer.activation, layer.bias)
         for (inputs, outputs), layer in zip(pairwise(sizes), description.layers, strict=True)
     )
-    if sizes[0] > MAX_LEARNER_FEATURES or sum(layer.size for layer in layers) > MAX_LEARNER_WEIGHTS:
+    weights = sum(layer.size for layer in layers)
+    if sizes[0] > MAX_LEARNER_FEATURES or weights > MAX_LEARNER_WEIGHTS or weights << sizes[0] > MAX_LEARNER_WORK:
         raise InputError(
-            f"an online learner may have up to {MAX_LEARNER_FEATURES} features and {MAX_LEARNER_WEIGHTS:,} weights"
+            f"an online learner may have up to {MAX_LEARNER_FEATURES} features and {MAX_LEARNER_WEIGHTS:,} weights, "
+            f"with weights x 2^features at most {MAX_LEARNER_WORK:,}"
         )
     if 0 in description.feature_scale:
         raise InputError("`feature_scale` holds a 0")

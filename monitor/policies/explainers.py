@@ -17,6 +17,7 @@ KERNEL_BUDGET = 3e10
 SHAP_BUDGET = 1e10
 MAX_EXACT_FEATURES = 12
 MAX_PERMUTATIONS = 8
+_ROWS_AT_A_TIME = 1024  # so that the layers' values stay in the cache
 _MASKING_COST = 2000  # what shap itself spends on a row
 
 
@@ -94,7 +95,8 @@ class LibraryExplainer:
         origin = np.zeros((1, len(observation)))
 
         def model(rows: Floats) -> Floats:
-            return network(observation + rows * spread)
+            pieces = np.array_split(rows, -(-len(rows) // _ROWS_AT_A_TIME))
+            return np.concatenate([network(observation + piece * spread) for piece in pieces])
 
         self._samples += 1
         if self._exact:

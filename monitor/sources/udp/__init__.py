@@ -2,6 +2,7 @@
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 9870  # PlotJuggler's
+BEHIND = "link.behind_s"  # how long a sample waited to be processed
 
 # A channel `link.NAME` counts each of these since the start.
 MISHAPS = {

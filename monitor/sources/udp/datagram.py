@@ -76,4 +76,4 @@ def _flatten(name: str, value: Any, values: dict[str, Value], depth: int) -> Non
     elif not isinstance(value, str):
         values[name] = None if value is None else float(value)
     elif name in _WORDS and is_usable_name(value):
-        values[name] = value
+        values[name] = value.upper() if name == FLIGHT_MODE else value

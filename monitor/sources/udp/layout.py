@@ -1,6 +1,7 @@
 """The signals that a sender has used so far, and rows of them as columns with standard names and units."""
 
 import math
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,9 +9,9 @@ import numpy as np
 
 from monitor.signals import EPISODE, TIME, Block, Channel
 from monitor.sources.logs.mapping import Mapping, resolved, standardise
-from monitor.sources.logs.model import Column, Log, Topic
+from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
 from monitor.sources.logs.names import standard_signal, with_vectors
-from monitor.sources.udp import MISHAPS
+from monitor.sources.udp import BEHIND, MISHAPS
 from monitor.sources.udp.datagram import Value, is_usable_name
 from monitor.sources.udp.timeline import Row
 from monitor.standard_signals import standard_channel
@@ -20,8 +21,16 @@ MAX_VALUES = 20_000  # in a row
 MAX_WORDS = 50
 MAX_CHANGES = 100  # each starts a continuation of the recording
 
+# The detectors read the list of modes once, so those in which a pilot flies are on it before they occur.
+_HAND_FLOWN_MODES = ("MANUAL", "ACRO", "QACRO", "TRAINING", "STABILIZE")
+
 LINK_CHANNELS = tuple(Channel(f"link.{name}", "datagrams", f"Datagrams {name}", integer=True) for name in MISHAPS)
-_OWN_CHANNELS = (standard_channel("time"), Channel(EPISODE, label="Episode", integer=True), *LINK_CHANNELS)
+_OWN_CHANNELS = (
+    standard_channel("time"),
+    Channel(EPISODE, label="Episode", integer=True),
+    Channel(BEHIND, "s", "Behind the sender"),
+    *LINK_CHANNELS,
+)
 
 
 class Layout:
@@ -57,7 +66,8 @@ class Layout:
         time_s = np.array([row.time_s for row in rows])
         log = Log([Topic(time_s, with_vectors(sent))])
         standardise(log, resolved(self._mapping, log, Path(), lenient=True))
-        own = (time_s, self._episodes(rows), *np.array([row.mishaps for row in rows], dtype=float).T)
+        behind_s = time.monotonic() - np.array([row.arrival_s for row in rows])
+        own = (time_s, self._episodes(rows), behind_s, *np.array([row.mishaps for row in rows], dtype=float).T)
         columns = {column.channel.name: column for column in reversed(log.topics[0].columns)}
         columns |= {channel.name: Column(channel, values) for channel, values in zip(_OWN_CHANNELS, own, strict=True)}
         order = dict.fromkeys([TIME, *(column.channel.name for column in log.topics[0].columns), *columns])
@@ -78,7 +88,8 @@ class Layout:
     def _add(self, name: str, value: Value) -> None:
         place, known = self._sent.get(name, (self.width, Channel(name)))
         if isinstance(value, str):
-            channel = Channel(name, categories=(*known.categories, value))
+            words = known.categories or (_HAND_FLOWN_MODES if name == FLIGHT_MODE else ())
+            channel = Channel(name, categories=tuple(dict.fromkeys((*words, value))))
         else:
             channel = Channel(name, width=len(value) if isinstance(value, list) else 0)
         self._sent[name] = place, channel

@@ -19,6 +19,7 @@ from monitor.sources.udp.relay import Relay
 from monitor.sources.udp.timeline import FIRST_TIMES, Timeline
 
 MAX_BLOCK_VALUES = 2_000_000
+_GRACE_S = 0.2  # for what is still in the system's buffer when the run is stopped
 _QUIET_S = 0.02  # after this, no more datagrams are expected for the last row
 
 
@@ -70,7 +71,7 @@ class UdpSource(Source):
         return block
 
     def stop_receiving(self) -> None:
-        self._ends_s = min(self._ends_s, time.monotonic())
+        self._ends_s = min(self._ends_s, time.monotonic() + _GRACE_S)
 
     def metrics(self) -> dict[str, Any]:
         counts = {name: None if math.isnan(count) else count for name, count in self._timeline.mishaps.items()}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from monitor.signals import PHASE
 from monitor.sources.logs.clock import usual_step
 from monitor.sources.udp import MISHAPS
 from monitor.sources.udp.datagram import ARRIVAL, Datagram, Value
@@ -26,7 +27,8 @@ _GRID_TOLERANCE = 0.01
 
 @dataclass(slots=True)
 class Row:
-    time_s: float  # 0 at the first
+    time_s: float
+    arrival_s: float
     episode: int  # how often the sender's clock has started again
     values: dict[str, Value]
     mishaps: tuple[float, ...]  # the counts when it began, in the order of MISHAPS
@@ -92,7 +94,9 @@ class Timeline:
         start = next(index for index, each in enumerate(first) if each.clock == self.clock and each.time_s in times)
         self.counts["malformed"] += start
         self.knows_losses = self._steady or first[start].sequence is not None
-        self._origin_s = first[start].time_s
+        # As in a log, time counts from the first sample, except that training keeps its place before time zero.
+        training = first[start].time_s < 0 and str(first[start].values.get(PHASE)).endswith("training")
+        self._origin_s = 0.0 if training else first[start].time_s
         self._use(first[start])
         for datagram in first[start + 1 :]:
             self.add(datagram)
@@ -170,7 +174,9 @@ class Timeline:
         else:
             self._close_row()
             self._time_s = max(time_s, math.nextafter(self._time_s, math.inf)) if self._last else time_s
-            self._open = Row(self._time_s, self._episode, datagram.values, tuple(self.mishaps.values()))
+            self._open = Row(
+                self._time_s, datagram.arrival_s, self._episode, datagram.values, tuple(self.mishaps.values())
+            )
         self._last = datagram
         self._remember(datagram)
 

@@ -5,16 +5,19 @@ import math
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QGridLayout
 
-from monitor.sources.udp import MISHAPS
+from monitor.sources.udp import BEHIND, MISHAPS
 from monitor.ui.panel import Panel
 from monitor.ui.session import Session
 from monitor.ui.widgets import ElidedLabel, PlainLabel, box, tooltip
+
+LATE_S = 2.0
 
 
 class LinkPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.address = ElidedLabel(muted=True)
+        self.behind = ElidedLabel()
         self.counts = {name: PlainLabel() for name in MISHAPS}
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
@@ -23,12 +26,14 @@ class LinkPanel(Panel):
             title.setToolTip(tooltip(MISHAPS[name]))
             grid.addWidget(title, index, 0)
             grid.addWidget(count, index, 1, Qt.AlignmentFlag.AlignRight)
-        self.setLayout(box("column", self.address, grid, None, margin=6, spacing=2))
+        self.setLayout(box("column", self.address, grid, self.behind, None, margin=6, spacing=2))
 
     def refresh(self) -> None:
         info, heard = self.session.info, len(self.session.history) > 0
         place = f"{info.scenario.get('host')}, port {info.scenario.get('port')}"
         self.address.setText(f"{place}, {1 / info.period_s:.4g} Hz" if heard else f"Waiting on {place}")
+        behind_s = self.session.sample.get(BEHIND, 0.0) if heard else 0.0
+        self.behind.setText(f"Running {behind_s:.0f} s behind the sender" if behind_s > LATE_S else "")
         for name, label in self.counts.items():
             count = self.session.sample.get(f"link.{name}", math.nan) if heard else math.nan
             label.setText("unknown" if math.isnan(count) else f"{count:,.0f}")

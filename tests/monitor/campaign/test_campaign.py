@@ -127,3 +127,5 @@ def test_two_processes_and_a_cluster_that_loses_a_worker_give_the_results_of_one
     monkeypatch.setattr(workers, "CONNECT_TIMEOUT_S", 0.2)
     with pytest.raises(InputError, match="Cannot reach"):
         list(workers.on_cluster(plan, plan.trials, address))
+    with pytest.raises(InputError, match="not a scheduler's address"):
+        list(workers.on_cluster(plan, plan.trials, "nonsense://"))

@@ -60,7 +60,7 @@ def test_a_fixed_policy_reads_its_features_by_name_and_is_withheld_where_the_log
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "version 2 policy file"),
+        ("version = 1", "version = 2", "format version 2"),
         ("version = 1", "", "version"),
         ("features", "featurs", "nearest is 'policy.features'"),
         ('"b"', '"a"', "given twice"),

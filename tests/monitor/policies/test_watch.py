@@ -3,15 +3,17 @@ import json
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy.signal import lfilter
 from typer.testing import CliRunner
 
 from monitor.cli import app
+from monitor.detect.unfamiliar import ReferenceEpisodes
 from monitor.errors import InputError
 from monitor.jobs import history_of
 from monitor.policies.dominance import study_dominance
 from monitor.policies.pictures import Pictures
 from tests.monitor.policies.support import Drift, exact_by_shap, library_output, make_model, save_model, watch
-from tests.support import assert_block_size_independent, run_source
+from tests.support import ArraySource, assert_block_size_independent, run_source
 
 
 @pytest.fixture(scope="module")
@@ -47,12 +49,26 @@ def test_results_do_not_depend_on_the_block_size(policy):
 
 
 def test_an_unfamiliar_state_is_an_advisory_that_names_the_feature(policy):
-    usual = run_source(watch(policy[0], episodes=50, reference_episodes=60), explain=False).summary()
-    assert len(usual.alerts) <= 3 and usual.verdict == "healthy"  # by chance, about one episode in thirty
     (alert,) = run_source(watch(policy[0], reference_episodes=40, options={"jump_at": 20})).summary().alerts
     assert (alert.kind, alert.level) == ("unfamiliar-observation", "advisory")
     assert 0.4 <= alert.time_s <= 0.52 and "input 1 differs most" in alert.message
     assert run_source(watch(policy[0])).summary().verdict == "unknown"
+
+
+def test_usual_episodes_seldom_raise_the_advisory(policy):
+    described, raised = watch(policy[0]).info.policies, 0
+    for seed in range(10):  # the rate depends on the luck of the reference, so take several
+        states = lfilter([0.6], [1, -0.8], np.random.default_rng(seed).normal(size=(90, 40, 4)), axis=1)
+        columns = {
+            "time_s": np.arange(1200) / 50,
+            "episode": np.arange(1200) // 40,
+            "observation": np.vstack(states[60:]),
+        }
+        source = ArraySource(columns, "watch", policies=described, aids=[ReferenceEpisodes(tuple(states[:60]))])
+        summary = run_source(source).summary()
+        assert summary.verdict == "healthy"
+        raised += len(summary.alerts)
+    assert raised <= 300 / 30  # one episode in as many as were held out
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,22 @@ def test_datagrams_with_one_time_make_one_row():
     assert timeline.mishaps == counts()
 
 
+def test_only_training_keeps_its_negative_time():
+    for phase, start_s in (("lateral training", -10), ("taxi", 0)):
+        assert fed(*(at(step - 3000, phase=phase) for step in range(30))).rows[0].time_s == start_s
+
+
+def test_a_hand_flown_mode_is_known_before_it_occurs():
+    rows, layout = (
+        list(fed(*(at(step, flight_mode="Auto" if step < 30 else "Manual") for step in range(40))).rows),
+        Layout({}),
+    )
+    layout.admit(rows[:1])
+    codes = layout.block(rows)["flight_mode"].astype(int)
+    (words,) = (channel.categories for channel in layout.channels if channel.name == "flight_mode")
+    assert [words[code] for code in codes[29:31]] == ["AUTO", "MANUAL"]
+
+
 def test_without_stamps_time_is_that_of_arrival():
     timeline = fed(*[{"x": 1}] * 40)
     np.testing.assert_allclose([row.time_s for row in timeline.rows], np.arange(40) * 0.001)
