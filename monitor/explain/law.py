@@ -27,7 +27,7 @@ class Law:
     shares: Floats  # of the output's movement
     ties: list[Tie]
     output_fit: float  # the share of the actual output's variance that this one law explains; NaN if it has none
-    from_windows: bool  # there was no segment, so the slopes are those of 100-sample windows
+    from_windows: bool  # no segment would do, so the slopes are those of 100-sample windows
 
     @property
     def curved(self) -> list[int]:
@@ -70,7 +70,7 @@ class Law:
                 slope = f"{figure(joined[leader])} {slope_unit(output, features[leader])}".strip()
                 remarks.append(f"{listed(names)} are one signal, so only their joint slope means anything: {slope}.")
         if self.from_windows:
-            remarks.append("There is no segment here, so the slopes come from windows of 100 samples.")
+            remarks.append("No segment here is long enough, so the slopes come from windows of 100 samples.")
         return remarks
 
 

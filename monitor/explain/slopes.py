@@ -10,7 +10,7 @@ from monitor.signals import Floats
 LINEAR_FIT = 0.95  # the share of a Shapley value's variance that a line must explain
 STILL_SHARE = 1e-3  # a feature that moves less than this share of what it does elsewhere in the run shows no slope
 STILL_FLOOR = 1e-9  # nor does one that moves less than this, in the network's own units
-_FEWEST_SAMPLES = 5
+FEWEST_SAMPLES = 5
 _SAME_SIGNAL = 1 - 1e-6  # a correlation
 
 
@@ -58,7 +58,7 @@ def fit_slopes(features: Floats, values: Floats, piece: NDArray[np.intp], least:
     feature_mean, value_mean = mean(features[:, None]), mean(values)
     moves, changes = features[:, None] - feature_mean[piece], values - value_mean[piece]
     movement, product, variance = mean(moves * moves), mean(moves * changes), mean(changes * changes)
-    observable = (movement > least**2) & (counts >= _FEWEST_SAMPLES)
+    observable = (movement > least**2) & (counts >= FEWEST_SAMPLES)
     slope = np.where(observable, product, 0.0) / np.where(observable, movement, 1.0)
     unexplained = np.maximum(variance - slope * product, 0.0)
     return Slopes(np.where(observable, slope, np.nan), value_mean - slope * feature_mean, variance, unexplained)
@@ -73,7 +73,7 @@ def mean_slope(slopes: Floats, weights: Floats) -> Floats:
 
 def find_ties(features: Floats, least: Floats) -> list[Tie]:
     """Features that are one signal under two names, such as sideslip and its error from a reference of zero."""
-    if len(features) < _FEWEST_SAMPLES:
+    if len(features) < FEWEST_SAMPLES:
         return []
     moves = features - features.mean(axis=0)
     products = moves.T @ moves / len(moves)

@@ -10,7 +10,16 @@ from monitor.explain.network import feature_scale, weights_feeding
 from monitor.explain.segment_settings import SegmentSettings
 from monitor.explain.segments import coverage, find_segments, merge_segments
 from monitor.explain.shapley import explain_policy
-from monitor.explain.slopes import Slopes, Tie, find_ties, fit_slopes, least_movement, mean_slope, with_ties_joined
+from monitor.explain.slopes import (
+    FEWEST_SAMPLES,
+    Slopes,
+    Tie,
+    find_ties,
+    fit_slopes,
+    least_movement,
+    mean_slope,
+    with_ties_joined,
+)
 from monitor.explain.track import Rows, Track, spread_rows, thinned
 from monitor.signals import Floats
 
@@ -87,9 +96,10 @@ class Study:
         return self._explain(np.stack((starts, np.minimum(starts + WINDOW_ROWS, len(self.track))), axis=1))
 
     def pieces_for(self, output: int, start: int, stop: int) -> Pieces:
-        """The segments or, if none has any of these rows, the windows."""
+        """The segments or, where there are none or most are too short to have slopes, the windows."""
         segments = self.segments(output)
-        return segments if segments.rows_between(start, stop).any() else self.windows
+        inside, long_enough = segments.rows_between(start, stop), np.diff(segments.bounds)[:, 0] >= FEWEST_SAMPLES
+        return segments if inside[long_enough].sum() > inside.sum() / 2 else self.windows
 
     def explain_between(
         self, pieces: Pieces, start: int, stop: int, limit: int, method: Method = explain_policy

@@ -119,7 +119,7 @@ class CombinedDependencePanel(ResultsPanel):
         groups, count = results.focus.groups, int(results.outline.groups.max(initial=-1)) + 1
         palette, shown = segment_colours(count), np.unique(groups).tolist()
         if shown == [-1]:
-            self.key.show_items("No segment here: each window of 100 samples has its own weights.")
+            self.key.show_items("No segment here is long enough: each window of 100 samples has its own weights.")
             return [results.focus.by_segment], Shades(groups + 1, (colours.accent,))
         if count > len(colours.signals):
             self.key.show_items("Segment 1", ramp(), str(count))

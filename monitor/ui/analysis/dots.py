@@ -12,6 +12,7 @@ from PyQt6.QtGui import QColor, QPainter, QPen
 from monitor.signals import Floats
 from monitor.ui import theme
 from monitor.ui.analysis.colours import Shades
+from monitor.ui.plots.curves import polygon_of
 from monitor.ui.plots.xy_plot import xy_plot
 from monitor.ui.session import Session
 
@@ -39,9 +40,7 @@ class Dots(pg.GraphicsObject):
         self.prepareGeometryChange()
 
     def in_pixels(self, transform: Any) -> Floats:
-        return np.asarray(self.points * (transform.m11(), transform.m22()) + (transform.dx(), transform.dy())).clip(
-            -1e5, 1e5
-        )
+        return np.asarray(self.points * (transform.m11(), transform.m22()) + (transform.dx(), transform.dy()))
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         pixels = self.in_pixels(painter.transform())
@@ -49,7 +48,7 @@ class Dots(pg.GraphicsObject):
         for shade, colour in enumerate(self._shades.colours):
             own = pixels[self._shades.picks == shade]
             painter.setPen(QPen(QColor(colour), 3.0, cap=Qt.PenCapStyle.SquareCap))
-            painter.drawPoints(pg.functions.arrayToQPolygonF(own[:, 0], own[:, 1]))
+            painter.drawPoints(polygon_of(own[:, 0], own[:, 1]))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(theme.current().text), 1.5))
         for x, y in pixels[self.ringed].tolist():

@@ -68,6 +68,8 @@ class Workbench(QObject):
         self._asked, self._selection = request, self.session.selection
 
         def finish(results: Results | None, problem: str = "") -> None:
+            if results and not (self.results and self.results.outline is results.outline):
+                self.session.mark_segments(results.outline.segments.ravel().tolist())
             self.results, self.problem = results, problem
             self._pause.start(int(1000 * max(_LIVE_PAUSE_S, results.cost_s / _LIVE_SHARE if results else 0)))
             self.session.touch()

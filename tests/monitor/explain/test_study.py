@@ -164,3 +164,9 @@ def test_the_strongest_partner_is_the_feature_that_multiplies():
     features = np.random.default_rng(0).normal(size=(500, 4))
     values = features**2 + 0.3 * features * features[:, [2, 3, 0, 1]]
     assert strongest_partners(features, values, []).tolist() == [2, 3, 0, 1]
+
+
+def test_segments_too_short_for_a_slope_give_way_to_windows():
+    history = run_source(learner_source(LINEAR, wandering(300, 4), np.ones(5)))
+    law = linear_law(study_of(history, min_length=0, max_length=2), 0)
+    assert law.from_windows and law.slopes == pytest.approx([5.0, 10.0, 10.0, 10.0])
