@@ -9,13 +9,14 @@ import msgspec
 from monitor.alerts.events import Alert, Event, alerts_from
 from monitor.contracts import LEVELS, Coverage, Level
 
-Verdict: TypeAlias = Literal["fault", "misaligned", "abnormal", "unknown", "no-change", "healthy"]
+Verdict: TypeAlias = Literal["fault", "misaligned", "abnormal", "unknown", "advisory", "no-change", "healthy"]
 
 VERDICTS: dict[Verdict, str] = {
     "fault": "A fault was found.",
     "misaligned": "The agent acted against what was expected of it.",
     "abnormal": "No fault was named, but a caution or warning was raised.",
     "unknown": "Nothing could be judged. This does not mean that it was healthy.",
+    "advisory": "Nothing was found at fault, but there are advisories or gaps in the data to look at.",
     "no-change": "No change was found since calibration. A fault present from the start would need a baseline.",
     "healthy": "Nothing was found in what was monitored.",
 }
@@ -73,6 +74,8 @@ def _verdict(alerts: list[Alert], monitored: Iterable[Coverage]) -> Verdict:
         return "abnormal"
     if not judged:
         return "unknown"
+    if any(alert.level != "event" for alert in alerts):
+        return "advisory"
     return "no-change" if any(coverage.unchanged_since_s is not None for coverage in judged) else "healthy"
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from monitor.combat.rules import recorded_rules
 from monitor.contracts import Source
 from monitor.recording import RecordingReader
 from monitor.signals import Block
@@ -15,6 +16,8 @@ class RecordedSource(Source):
         self._pieces = self._reader.pieces()
         self._rest: Block | None = None
         self.info = self._recorded_info = self._reader.info
+        if self.info.kind in ("combat", "engagement"):
+            self.aids = (recorded_rules(self.info),)
 
     def read(self, max_samples: int) -> Block | None:
         while self._rest is None or not len(self._rest):

@@ -19,13 +19,13 @@ COMMANDS = (
     *(f"export {{name}}.arrows {{name}}.{ending} --force" for ending in ("csv", "parquet", "mcap", "acmi", "npz")),
     "check {name}.csv",
     "check {name}.parquet",
-    "run combat-misaligned --headless --seed 901 --set episodes={episodes} --out {name}-combat.arrows --force",
+    "run combat-misaligned --headless --seed 901 --set duration_s={combat_s} --out {name}-combat.arrows --force",
     "review {name}-combat.arrows --json",
     "campaign aileron-failure --runs {runs} --seed {seed} --json",
 )
 SIZES = {
-    "usual": {"seconds": 270, "episodes": 3, "runs": 10},
-    "tenfold": {"seconds": 2700, "episodes": 30, "runs": 100},
+    "usual": {"seconds": 270, "combat_s": 120, "runs": 10},
+    "tenfold": {"seconds": 2700, "combat_s": 1200, "runs": 100},
 }
 ONE_SIZE = ("train-flight --out agents.json --force", "compare --json")
 
@@ -55,7 +55,7 @@ def main():
                 timed(command.format(name=size, seed=seed + 1000 * index, **amounts), folder)
                 for index, (size, amounts) in enumerate(SIZES.items(), 1)
             ]
-            title = command.format(name="FILE", seconds="", episodes="", runs="", seed="").split(" --")[0]
+            title = command.format(name="FILE", seconds="", combat_s="", runs="", seed="").split(" --")[0]
             print(f"{title:<52}{'  '.join(results)}", flush=True)
         for command in ONE_SIZE:
             timed(command, folder)
