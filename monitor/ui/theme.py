@@ -11,7 +11,6 @@ from functools import cache
 from PyQt6.QtGui import QColor, QPalette, QPen
 from PyQt6.QtWidgets import QApplication
 
-from monitor.contracts import LEVEL_SHAPES  # noqa: F401 - TEMPORARY
 from monitor.paths import RESOURCES
 from monitor.standard_signals import UNITS
 

@@ -41,14 +41,15 @@ class ChannelsPanel(Panel):
         if header := self.tree.header():
             header.setStretchLastSection(False)
             header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
-            header.resizeSection(0, 220)
-            header.resizeSection(2, 50)
         self.stack = PlotStack(session, when_empty="Tick a channel on the left to plot it.")
         self._items: dict[str, QTreeWidgetItem] = {}
         self._signals: dict[str, Signal] = {}
         for channel in session.info.channels:
             if channel.name != TIME:
                 self._add(channel)
+        for column, widest in ((0, 220), (2, 70)):
+            self.tree.resizeColumnToContents(column)
+            self.tree.setColumnWidth(column, min(self.tree.columnWidth(column), widest))
         chooser = QWidget()
         chooser.setLayout(box("column", box("row", self.search, button("Clear", self._clear)), self.tree, margin=6))
         splitter = QSplitter()

@@ -12,6 +12,7 @@ from monitor.history import History
 from monitor.signals import Command
 from monitor.summary import VERDICTS, describe_coverage, flat_items, to_json
 from monitor.ui import theme
+from monitor.ui.alerts.wording import level_text
 from monitor.ui.panel import Panel
 from monitor.ui.plots.axes import NO_VALUE, time_text
 from monitor.ui.session import Session
@@ -81,7 +82,10 @@ class OutcomePanel(Panel):
         unknown = "Known when the run ends." if session.running else "Not known for this run."
         serious = [alert for alert in session.alerts if alert.level in ("caution", "warning")]
         sections = {
-            "Cautions and warnings": _dated((alert.time_s, alert.message) for alert in serious) or ["None."],
+            "Cautions and warnings": _dated(
+                (alert.time_s, f"{level_text(alert.level)}: {alert.message}") for alert in serious
+            )
+            or ["None."],
             "What was monitored": [
                 f"{subject.capitalize()}: {describe_coverage(coverage)}"
                 for subject, coverage in summary.monitored.items()

@@ -53,6 +53,7 @@ class Console(QWidget):
             self._workspaces[view] = Workspace(self.session, view, [spec for spec in self._specs if spec.view == view])
             self._stack.addWidget(self._workspaces[view])
         self.view = view
+        self.setFocus()  # or Qt hands it to the view's first text box, which would swallow the keys that acknowledge
         self._stack.setCurrentWidget(self.workspace)
         self.view_changed.emit()
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDropEvent, QTextDocument
-from PyQt6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QWidget
+from PyQt6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QTreeWidget, QWidget
 
 from monitor.jobs import ReplayJob
 from monitor.notes import Note
@@ -108,6 +108,14 @@ def test_a_channel_is_found_and_plotted_by_keys(window, recording, qtbot):
     qtbot.keyClick(panel.search, Qt.Key.Key_Return)
     assert [trace.name for plot in panel.stack.plots for trace in plot.traces] == ["ramp"]
     assert not window.tones.muted
+
+
+def test_changing_the_view_never_puts_the_keys_in_a_text_box(window, recording):
+    replay(window, recording)
+    window.console.findChild(QTreeWidget).setFocus()
+    for number in range(len(window.console.views)):
+        window.show_view(number)
+        assert not isinstance(window.focusWidget(), QLineEdit)
 
 
 def test_a_channel_that_appears_midway_can_be_plotted(window):
