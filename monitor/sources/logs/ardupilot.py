@@ -24,7 +24,7 @@ def parameters_of(fields: Mapping[str, Values], name: str, value: str) -> Parame
     if not {name, value} <= fields.keys():
         return {}
     names, first = np.unique(fields[name], return_index=True)
-    return dict(zip(map(text_of, names.tolist()), fields[value][first].tolist(), strict=True))
+    return dict(zip(map(text_of, names.tolist()), np.nan_to_num(fields[value][first]).tolist(), strict=True))
 
 
 def in_hover_mode(modes: Values, names: Mapping[int, str]) -> Flags:
@@ -60,8 +60,10 @@ class Servos:
 
     def lifting(self) -> Flags | None:
         """Whether a lift motor runs, or None where the log does not show them."""
-        motors = [self._output(function) for function in _LIFT_MOTORS if function in self._outputs]
-        if not motors or self._parameters.get("Q_TILT_MASK"):  # tilting motors run in forward flight too
+        tilting = int(self._parameters.get("Q_TILT_MASK", 0))  # these run in forward flight too
+        fixed = [function for bit, function in enumerate(_LIFT_MOTORS) if not tilting >> bit & 1]
+        motors = [self._output(function) for function in fixed if function in self._outputs]
+        if not motors:
             return None
         lowest = self._parameters.get("Q_M_PWM_MIN") or self._parameters.get("Q_THR_MIN_PWM") or 1000
         return np.asarray(np.any([pulse > lowest + _MOTOR_RUNNING_US for pulse, *_ in motors], axis=0))

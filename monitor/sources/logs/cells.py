@@ -1,6 +1,5 @@
 """Turns the text of a CSV column into numbers, piece by piece: plain numbers, clock times or words."""
 
-import array
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -10,10 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor.arrow_columns import from_array
-from monitor.errors import InputError
 from monitor.signals import Channel, Floats
 from monitor.sources.logs.limits import MAX_WORDS
-from monitor.sources.logs.model import Column, counted
+from monitor.sources.logs.model import Column, TableError, Values, counted
 from monitor.sources.logs.names import standard_signal
 
 DAY_S = 86_400.0
@@ -52,22 +50,25 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 class Cells(ABC):
     """Collects one column, in single precision for as long as that loses nothing."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, expected_rows: int) -> None:
         self.name = name
-        self._values = array.array("f")
+        self._store: Values = np.empty(expected_rows + expected_rows // 8, np.float32)  # untouched pages cost nothing
+        self._rows = 0
         self._unreadable = 0
         self._first_unreadable = ""
 
-    def add(self, cells: pa.Array) -> None:
-        values = self._parse(cells)
-        if self._values.typecode == "f":
-            with np.errstate(over="ignore"):
-                narrow = values.astype(np.float32)
-            if np.array_equal(narrow, values, equal_nan=True):
-                self._values.frombytes(narrow.data.cast("B"))
-                return
-            self._values = array.array("d", self._so_far().astype(np.float64).tobytes())
-        self._values.frombytes(values.data.cast("B"))
+    def add(self, cells: pa.Array | Floats) -> None:
+        values = cells if isinstance(cells, np.ndarray) else self._parse(cells)
+        end, kind = self._rows + len(values), self._store.dtype
+        with np.errstate(over="ignore"):
+            if kind == np.float32 and not np.array_equal(values.astype(kind), values, equal_nan=True):
+                kind = values.dtype
+        if end > len(self._store) or kind != self._store.dtype:
+            so_far = self._so_far()
+            self._store = np.empty(len(self._store) if end <= len(self._store) else 2 * end, kind)
+            self._store[: self._rows] = so_far
+        self._store[self._rows : end] = values
+        self._rows = end
 
     def column(self) -> Column | None:
         return Column(Channel(self.name), self._so_far())
@@ -81,12 +82,12 @@ class Cells(ABC):
     @abstractmethod
     def _parse(self, cells: pa.Array) -> Floats: ...
 
-    def _so_far(self) -> np.ndarray:
-        return np.frombuffer(self._values, self._values.typecode)
+    def _so_far(self) -> Values:
+        return self._store[: self._rows]
 
     def _place(self, cells: pa.Array, chosen: pa.Array) -> str:
         row = pc.index(chosen, True).as_py()
-        return f"'{cells[row].as_py()[:40]}' in data row {len(self._values) + row + 1:,}"
+        return f"'{cells[row].as_py()[:40]}' in data row {self._rows + row + 1:,}"
 
     def _note_unreadable(self, cells: pa.Array, readable: pa.Array) -> None:
         blank = pc.is_in(pc.utf8_lower(cells), pa.array(_MISSING))
@@ -97,16 +98,16 @@ class Cells(ABC):
 
 
 class Numbers(Cells):
-    def __init__(self, name: str, mark: str | None) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, expected_rows: int, mark: str | None) -> None:
+        super().__init__(name, expected_rows)
         self._mark = mark  # None where nothing so far shows which mark is decimal
 
     def _parse(self, cells: pa.Array) -> Floats:
         try:
-            if self._mark != "," or cells.type == pa.float64():
-                return _to_floats(cells)
+            if self._mark != ",":
+                return to_floats(cells)
             if b"." not in cells.buffers()[2].to_pybytes():
-                return _to_floats(pc.replace_substring(cells, ",", "."))
+                return to_floats(pc.replace_substring(cells, ",", "."))
         except pa.ArrowInvalid:
             pass
         return self._parse_untidy(pc.replace_substring(pc.utf8_trim_whitespace(cells), "−", "-"))
@@ -117,7 +118,7 @@ class Numbers(Cells):
             self._mark = marks.pop()
         ambiguous = pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2},\d{3}$")
         if (marks or self._mark is None) and ambiguous.true_count:
-            raise InputError(
+            raise TableError(
                 f"column {self.name}: the comma of {self._place(cells, ambiguous)} could mark decimals or thousands. "
                 "Save the numbers with a decimal point and no thousands separator"
             )
@@ -127,14 +128,14 @@ class Numbers(Cells):
         text = pc.replace_substring(text, ",", ".")
         readable = pc.match_substring_regex(text, _PLAIN)
         self._note_unreadable(cells, readable)
-        return _to_floats(pc.if_else(readable, text, None))
+        return to_floats(pc.if_else(readable, text, None))
 
 
 class Clock(Cells):
     """Times of day, with or without a date, as seconds since the first midnight. Also minutes and seconds."""
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, expected_rows: int) -> None:
+        super().__init__(name, expected_rows)
         self._first_day: float | None = None
         self._wrap_s = DAY_S
 
@@ -154,12 +155,12 @@ class Clock(Cells):
             text = pc.struct_field(parts, name)
             return pc.if_else(pc.equal(text, ""), None, text)
 
-        hours, minutes = _to_floats(part("hours")), _to_floats(part("minutes"))
-        seconds = _to_floats(pc.replace_substring(part("seconds"), ",", "."))
+        hours, minutes = to_floats(part("hours")), to_floats(part("minutes"))
+        seconds = to_floats(pc.replace_substring(part("seconds"), ",", "."))
         if np.isnan(hours).all():
             self._wrap_s = 3600.0
         if (half := part("half")).null_count < len(half):
-            hours = hours % 12 + 12 * _to_floats(pc.starts_with(half, "p", ignore_case=True))
+            hours = hours % 12 + 12 * to_floats(pc.starts_with(half, "p", ignore_case=True))
         return (
             self._days(part("date")) * DAY_S
             + np.nan_to_num(hours) * 3600
@@ -171,15 +172,15 @@ class Clock(Cells):
     def _days(self, dates: pa.Array) -> Floats:
         """Only year-month-day is read: in 01/02/2024 the day cannot be told, and midnight shows in the time."""
         stamps = pc.strptime(dates, "%Y-%m-%d", "s", error_is_null=True)
-        days = _to_floats(stamps.cast(pa.int64())) / DAY_S
+        days = to_floats(stamps.cast(pa.int64())) / DAY_S
         if self._first_day is None and stamps.null_count < len(stamps):
             self._first_day = float(days[np.isfinite(days)][0])
         return np.nan_to_num(days - (self._first_day or 0.0))
 
 
 class Words(Cells):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, expected_rows: int) -> None:
+        super().__init__(name, expected_rows)
         self._words: dict[str, int] = {}
         self._spellings: dict[str, str] = {}  # a word is the same in any letter case
 
@@ -206,12 +207,12 @@ class Words(Cells):
         return _looked_up(codes, encoded.indices)
 
 
-def cells_for(name: str, sample: list[str], file_mark: str | None) -> Cells:
+def cells_for(name: str, sample: list[str], file_mark: str | None, expected_rows: int) -> Cells:
     """Choose by what most of the first cells hold, so that no single cell retypes a column."""
     filled = [cell for cell in sample if not is_missing(cell)]
     if 2 * sum(map(is_number, filled)) >= len(filled):
-        return Numbers(name, file_mark)
-    return Clock(name) if 2 * sum(map(is_clock, filled)) >= len(filled) else Words(name)
+        return Numbers(name, expected_rows, file_mark)
+    return (Clock if 2 * sum(map(is_clock, filled)) >= len(filled) else Words)(name, expected_rows)
 
 
 def _offsets(zones: pa.Array) -> Floats:
@@ -224,8 +225,8 @@ def _offsets(zones: pa.Array) -> Floats:
 
 
 def _looked_up(table: Sequence[float], indices: pa.Array) -> Floats:
-    return np.array([*table, np.nan])[np.nan_to_num(_to_floats(indices), nan=-1).astype(int)]
+    return np.array([*table, np.nan])[np.nan_to_num(to_floats(indices), nan=-1).astype(int)]
 
 
-def _to_floats(cells: pa.Array) -> Floats:
+def to_floats(cells: pa.Array) -> Floats:
     return from_array(cells.cast(pa.float64()), Channel(""))

@@ -3,28 +3,37 @@
 import csv
 import io
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.csv
 
 from monitor.contracts import Progress
 from monitor.errors import InputError
-from monitor.sources.logs.cells import Cells, Numbers, cells_for, decimal_marks, is_number
+from monitor.signals import Floats
+from monitor.sources.logs.cells import Numbers, cells_for, decimal_marks, is_number, to_floats
 from monitor.sources.logs.csv_layout import Layout, find_layout, is_comment, split_rows
 from monitor.sources.logs.limits import MAX_LINE_CHARACTERS, check_channel_count, check_value_count
-from monitor.sources.logs.model import Column, Log, Topic, counted
+from monitor.sources.logs.model import Column, Log, TableError, Topic, counted
 from monitor.sources.logs.names import with_vectors
 
-PIECE_CHARACTERS = 4 << 20
+PIECE_BYTES = MAX_LINE_CHARACTERS
+FAST_PATH_BYTES = 20 << 20  # a smaller file is read before numba has loaded
 _THREADS = min(4, os.cpu_count() or 1)
 _HEAD_LINES = 300
-_HEAD_CHARACTERS = 200_000
+_HEAD_CELLS = 20_000
+_LEAST_HEAD_LINES = 10
+
+
+class _Piece(NamedTuple):
+    columns: list[Floats | pa.Array]  # numbers where all cells are plain ones, otherwise text
+    damaged_lines: int = 0
+    cut: bool = False
 
 
 def read(path: Path, progress: Progress) -> Log:
@@ -34,95 +43,102 @@ def read(path: Path, progress: Progress) -> Log:
 
 def read_columns(path: Path, progress: Progress) -> tuple[list[Column], list[str]]:
     size = path.stat().st_size
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        try:
-            head = _head(file)
-            check_channel_count(path, max(line.count(mark) for line in head for mark in ",;\t"))
-            table = _Table(find_layout(head))
-            for piece in _in_parallel(table.parse, _pieces("".join(head[table.layout.skipped_lines :]), file)):
+    try:
+        with path.open("rb") as file:
+            pieces = _pieces(file)
+            first = next(pieces, b"")
+            lines = _lines(first)
+            head = _head(path, lines)
+            layout = find_layout(head)
+            expected_rows = size * len(lines) // len(first)
+            table = _Table(layout, expected_rows, fast=size >= FAST_PATH_BYTES)
+            table.add(table.parse("".join(lines[layout.skipped_lines :]).encode()))
+            for piece in _in_parallel(table.parse, pieces):
                 table.add(piece)
                 check_value_count(path, table.rows * len(table.cells))
-                progress(file.buffer.tell() / size)
-        except InputError as error:
-            if str(error).startswith(str(path)):
-                raise
-            raise InputError(f"{path}: {error}.") from error
+                progress(file.tell() / size)
+    except TableError as error:
+        raise InputError(f"{path}: {error}.") from error
     return table.finish()
 
 
-def _head(file: TextIO) -> list[str]:
-    lines: list[str] = []
-    characters = 0
-    while len(lines) < _HEAD_LINES and (characters < _HEAD_CHARACTERS or len(lines) < 20) and (line := _line(file)):
-        lines.append(line)
-        characters += len(line)
+def _lines(content: bytes) -> list[str]:
+    return list(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace"))
+
+
+def _head(path: Path, lines: list[str]) -> list[str]:
     if not lines or "\0" in lines[0]:
-        raise InputError("it is not UTF-8 text. If it is a table, save it as CSV in UTF-8" if lines else "it is empty")
-    return lines
+        raise TableError("it is not UTF-8 text. If it is a table, save it as CSV in UTF-8" if lines else "it is empty")
+    separators = max(line.count(separator) for line in lines[:_HEAD_LINES] for separator in ",;\t|")
+    check_channel_count(path, separators + 1)
+    return lines[: min(_HEAD_LINES, max(_LEAST_HEAD_LINES, _HEAD_CELLS // (separators + 1)))]
 
 
-def _line(file: TextIO) -> str:
-    line = file.readline(MAX_LINE_CHARACTERS)
-    if len(line) == MAX_LINE_CHARACTERS and "\0" not in line:
-        raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-    return line
-
-
-def _pieces(head: str, file: TextIO) -> Iterator[str]:
-    while piece := head + file.read(PIECE_CHARACTERS) + _line(file):
-        head = ""
-        if '"' in piece and piece.count('"') % 2:  # a quoted cell goes on in the next lines
-            for _ in range(100):
-                piece += (line := _line(file))
-                if line.count('"') % 2:
-                    break
+def _pieces(file: io.BufferedReader) -> Iterator[bytes]:
+    """Whole rows, apart from the file's last, which may have no line end."""
+    while piece := file.read(PIECE_BYTES):
+        if len(piece) == PIECE_BYTES and file.peek(1):
+            end = _last_row_end(piece)
+            if not end and not piece.endswith(b"\0"):  # zeros are space that was set aside and never written
+                raise TableError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+            end = end or len(piece)
+            file.seek(end - len(piece), os.SEEK_CUR)
+            piece = piece[:end]
         yield piece
 
 
-class _Piece(NamedTuple):
-    columns: list[pa.Array]  # numbers where all cells are plain ones, otherwise text
-    damaged_lines: int
-    cut: bool
+def _last_row_end(piece: bytes) -> int:
+    line_end = b"\n" if b"\n" in piece else b"\r"
+    end = piece.rfind(line_end) + 1
+    if b'"' in piece and piece.count(b'"', 0, end) % 2:  # a quoted cell goes on in the next line
+        return piece.rfind(line_end, 0, piece.rfind(b'"', 0, end)) + 1 or end
+    return end
 
 
-def _in_parallel(parse: Callable[[str], _Piece], texts: Iterator[str]) -> Iterator[_Piece]:
+def _in_parallel(parse: Callable[[bytes], _Piece], pieces: Iterator[bytes]) -> Iterator[_Piece]:
     """In order, and only a few pieces ahead, so that the file is never in memory whole."""
     with ThreadPoolExecutor(_THREADS) as pool:
         pending: deque[Future[_Piece]] = deque()
-        for text in texts:
-            pending.append(pool.submit(parse, text))
+        for piece in pieces:
+            pending.append(pool.submit(parse, piece))
             if len(pending) > _THREADS:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 
 
 class _Table:
-    def __init__(self, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, expected_rows: int, fast: bool) -> None:
         self.rows = 0
+        self._layout = layout
         self._damaged = 0
         self._cut = False
-        numbers = [cell.strip() for cells in layout.sample for cell in cells if is_number(cell)]
-        marks = decimal_marks(numbers)
-        mark = marks.pop() if len(marks) == 1 else None
-        names = _distinct(layout.names)
-        self.cells: list[Cells] = [cells_for(*pair, mark) for pair in zip(names, layout.sample, strict=True)]
-        self._plain = [isinstance(cells, Numbers) and mark != "," for cells in self.cells]
+        marks = decimal_marks(cell.strip() for cells in layout.sample for cell in cells if is_number(cell))
+        self._mark = marks.pop() if len(marks) == 1 else None
+        columns = zip(_distinct(layout.names), layout.sample, strict=True)
+        self.cells = [cells_for(name, sample, self._mark, expected_rows) for name, sample in columns]
+        self._fast = fast and all(isinstance(cells, Numbers) for cells in self.cells)
 
-    def parse(self, text: str) -> _Piece:
+    def parse(self, content: bytes) -> _Piece:
         """Runs on several threads at once, so it changes nothing."""
-        text, cut = (text, False) if text.endswith("\n") else self._without_cut_row(text)
+        if self._fast:
+            from monitor.sources.logs.plain_numbers import parse_plain
+
+            numbers = parse_plain(content, len(self.cells), self._layout.separator, self._mark or ".")
+            if numbers is not None:
+                return _Piece(list(numbers))
+        content, cut = (content, False) if content.endswith((b"\n", b"\r")) else self._without_cut_row(content)
         try:
-            table, damaged = self._split(text, self.layout.separator), 0
+            table, damaged = self._split(content, self._layout.separator), 0
         except pa.ArrowInvalid:
-            text, damaged = self._squared(text)
-            table = self._split(text, ",")
+            content, damaged = self._squared(content)
+            table = self._split(content, ",")
         columns = []
-        for chunked, plain in zip(table.columns, self._plain, strict=True) if table.num_rows else ():
-            column = chunked.chunk(0) if chunked.num_chunks == 1 else pa.concat_arrays(chunked.chunks)
-            with suppress(pa.ArrowInvalid):
-                column = column.cast(pa.float64()) if plain else column
-            columns.append(column)
+        for chunked, cells in zip(table.columns, self.cells, strict=True) if table.num_rows else ():
+            text = chunked.chunk(0) if chunked.num_chunks == 1 else pa.concat_arrays(chunked.chunks)
+            try:
+                columns.append(to_floats(text) if isinstance(cells, Numbers) and self._mark != "," else text)
+            except pa.ArrowInvalid:
+                columns.append(text)
         return _Piece(columns, damaged, cut)
 
     def add(self, piece: _Piece) -> None:
@@ -133,23 +149,25 @@ class _Table:
         self._cut |= piece.cut
 
     def finish(self) -> tuple[list[Column], list[str]]:
-        columns = [column for cells in self.cells if (column := cells.column())]
+        columns = [
+            column
+            for cells, heading in zip(self.cells, self._layout.names, strict=True)
+            if (column := cells.column()) and (heading or (column.values == column.values).any())
+        ]
         remarks = ["The log is cut short: its last row is incomplete and was left out."] if self._cut else []
         if self._damaged:
             remarks.append(f"Dropped {counted(self._damaged, 'line')} with the wrong number of cells.")
-        unnamed = {cells.name for cells, name in zip(self.cells, self.layout.names, strict=True) if not name}
-        columns = [c for c in columns if c.channel.name not in unnamed or (c.values == c.values).any()]
         return columns, remarks + [remark for cells in self.cells for remark in cells.remarks()]
 
-    def _split(self, text: str, separator: str) -> pa.Table:
-        """Every cell as text: `Cells` converts a column at a time, so one odd cell slows only its own."""
-        content = text.encode() or b"\n"
+    def _split(self, content: bytes, separator: str) -> pa.Table:
+        """Every cell as text. It is converted a column at a time, so one odd cell slows only its own."""
         if separator == " " or b"\0" in content:
             raise pa.ArrowInvalid("needs tidying")
+        content = content if content.isascii() else content.decode(errors="replace").encode()
         names = [str(index) for index in range(len(self.cells))]
         return pyarrow.csv.read_csv(
-            pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
+            pa.BufferReader(content or b"\n"),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content) + 2, use_threads=False),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -159,33 +177,33 @@ class _Table:
             ),
         )
 
-    def _squared(self, piece: str) -> tuple[str, int]:
-        """The piece with every row at full width. Many short rows omit empty cells; a rare one is damaged."""
+    def _squared(self, content: bytes) -> tuple[bytes, int]:
+        """Every row at full width, and how many were damaged. Many short rows omit empty cells; a rare one is torn."""
         width = len(self.cells)
-        rows = split_rows(list(io.StringIO(piece.replace("\0", "?"))), self.layout.separator)
+        rows = split_rows(_lines(re.sub(b"\0+", b"?", content)), self._layout.separator)
         rows = [row for row in rows if any(cell.strip() for cell in row) and not is_comment(row)]
-        short = sum(len(row) < width for row in rows)
-        shortest = 2 if short > max(2, len(rows) // 10) else max(i for i, n in enumerate(self.layout.names) if n) + 1
+        named = max(index for index, name in enumerate(self._layout.names) if name) + 1
+        shortest = 2 if sum(len(row) < width for row in rows) > max(2, len(rows) // 10) else named
         kept = [(row + [""] * width)[:width] for row in rows if len(row) >= shortest and not any(row[width:])]
         text = io.StringIO()
         csv.writer(text).writerows(kept)
-        return text.getvalue(), len(rows) - len(kept)
+        return text.getvalue().encode(), len(rows) - len(kept)
 
-    def _without_cut_row(self, piece: str) -> tuple[str, bool]:
-        """A last line without a line end is whole unless it lacks cells, or digits that every row above it has."""
-        whole, _, last = piece.rstrip("\0").rpartition("\n")
-        above = [row for row in split_rows(whole.rsplit("\n", 20)[-20:], self.layout.separator) if row]
-        cells = next(iter(split_rows([last], self.layout.separator)), [])
-        cut = False
-        if above and cells:
-            decimals = {_decimals(row[-1]) for row in above}
-            lacks_digits = len(above) > 4 and len(decimals) == 1 and _decimals(cells[-1]) < min(decimals)
-            cut = lacks_digits or len(cells) < min(map(len, above))
-        return (f"{whole}\n" if cut else f"{whole}\n{last}\n"), cut
+    def _without_cut_row(self, content: bytes) -> tuple[bytes, bool]:
+        """A last line without a line end is whole unless it lacks cells, or digits that the first rows all have."""
+        content = content.rstrip(b"\0")
+        end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+        cells = next(iter(split_rows(_lines(content[end:]), self._layout.separator)), [])
+        last_cells = self._layout.sample[-1][:-1]  # in a short file, the sample ends with this very line
+        decimals = {_decimals(cell) for cell in last_cells}
+        lacks_cells = len(cells) < len(self.cells) and all(last_cells)
+        lacks_digits = len(last_cells) > 4 and len(decimals) == 1 and _decimals("".join(cells[-1:])) < min(decimals)
+        cut = bool(cells) and not is_comment(cells) and (lacks_cells or lacks_digits)
+        return (content[:end] if cut else content + b"\n"), cut
 
 
 def _decimals(cell: str) -> int:
-    return len(cell.replace(",", ".").partition(".")[2]) if cell else -1
+    return len(cell.strip().replace(",", ".").partition(".")[2]) if cell else -1
 
 
 def _distinct(names: list[str]) -> list[str]:

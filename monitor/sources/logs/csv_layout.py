@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from monitor.errors import InputError
 from monitor.sources.logs.cells import is_clock, is_missing, is_number
+from monitor.sources.logs.model import TableError
 from monitor.sources.logs.names import parse_unit, split_unit, standard_signal, units_for
 from monitor.sources.logs.suggest import quantity_like
 
@@ -30,7 +30,7 @@ def split_rows(lines: list[str], separator: str) -> list[list[str]]:
     try:
         return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error as error:
-        raise InputError(f"it is not a table ({error}); look for a quotation mark that is never closed") from error
+        raise TableError(f"it is not a table ({error}); look for a quotation mark that is never closed") from error
 
 
 def is_comment(row: list[str]) -> bool:
@@ -42,14 +42,14 @@ def find_layout(lines: list[str]) -> Layout:
     layouts = [layout for separator in present if (layout := _layout_with(lines, separator))]
     if not layouts:
         if sum(1 for line in lines if line.strip()) < 2:
-            raise InputError("it has no rows of data")
-        raise InputError("it has no rows of numbers with a time and at least one signal")
+            raise TableError("it has no rows of data")
+        raise TableError("it has no rows of numbers with a time and at least one signal")
     # The right separator splits the header as it splits the data.
     layout = next((layout for layout in layouts if sum(map(bool, layout.names)) > 1), layouts[0])
     if not any(layout.names):
-        raise InputError("it has no header row. Add a first row that names the columns, such as time_s,p_deg_s")
+        raise TableError("it has no header row. Add a first row that names the columns, such as time_s,p_deg_s")
     if not layout.names[-1] and any(map(is_number, layout.sample[-1])):
-        raise InputError(
+        raise TableError(
             f"its rows have more cells than its header has names ({sum(map(bool, layout.names))}). "
             "If the numbers have decimal commas, save it with semicolons between the columns"
         )
@@ -111,5 +111,5 @@ def _is_units(row: list[str]) -> bool:
 
 def _with_unit(name: str, unit: str) -> str:
     if (signal := standard_signal(name)) and parse_unit(unit) in set(units_for(signal[0])) - {signal[1]}:
-        raise InputError(f"column {name} has the unit {unit} below it. Make the two agree")
+        raise TableError(f"column {name} has the unit {unit} below it. Make the two agree")
     return name if not unit.strip("-") or split_unit(name)[1] else f"{name} [{unit}]"

@@ -84,9 +84,8 @@ def _index(content: Bytes, size: int) -> tuple[Offsets, int, bool]:
         length = lengths[content[at + 2]] if synced else 0
         if synced and at + max(length, _HEADER) > size:
             return offsets[:count].copy(), skipped + pending, True
-        # A message whose end was lost runs into the next one, so whatever follows must be a message or padding.
-        follower = content[at + length]
-        if length <= _HEADER or not (follower == _SYNC_1 or follower == 0 or follower == 0xFF):
+        # A message whose end was lost runs into the next one, so another must follow it.
+        if length <= _HEADER or not (content[at + length] == _SYNC_1 or at + length == size):
             pending += 1
             at += 1
             continue

@@ -8,7 +8,7 @@ MAX_FILE_BYTES = 4 << 30
 MAX_UNZIPPED_BYTES = 1 << 30
 MAX_CHANNELS = 10_000
 MAX_VALUES = 1_000_000_000  # rows x columns of a table, which is held in memory
-MAX_LINE_CHARACTERS = 1 << 20
+MAX_LINE_CHARACTERS = 2 << 20
 MAX_OBJECTS = 500_000  # in an ACMI file, where each bullet is one
 MAX_WORDS = 256  # distinct words in one text column
 

@@ -15,6 +15,10 @@ MONITORED = {*STANDARD_NAMES, TIME, PHASE, EPISODE, FLIGHT_MODE}
 Values: TypeAlias = NDArray[Any]  # numbers in the type that the file holds them in, to spare memory
 
 
+class TableError(Exception):
+    """What is wrong inside a table. The reader, which knows the file's name, makes it an InputError."""
+
+
 @dataclass(frozen=True)
 class Column:
     channel: Channel

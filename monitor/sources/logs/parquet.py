@@ -13,7 +13,7 @@ from monitor.errors import InputError
 from monitor.signals import Channel, Policy, RunInfo
 from monitor.sources.logs.cells import CLOCK_UNIT, cells_for
 from monitor.sources.logs.limits import check_channel_count, check_value_count
-from monitor.sources.logs.model import Column, Log, Topic, listed
+from monitor.sources.logs.model import Column, Log, TableError, Topic, listed
 from monitor.sources.logs.names import with_vectors
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -39,8 +39,8 @@ def read(path: Path, progress: Progress) -> Log:
         raise InputError(
             f"{path} is damaged or cut short. Parquet keeps its index at the end, so no part of it can be read."
         ) from error
-    except InputError as error:
-        raise (error if str(error).startswith(str(path)) else InputError(f"{path}: {error}.")) from None
+    except TableError as error:
+        raise InputError(f"{path}: {error}.") from error
     if left_out:
         remarks.append(f"These columns hold no numbers and are left out: {listed(left_out)}.")
     return _as_exported(Log([Topic(None, with_vectors(columns))], remarks), (schema.metadata or {}).get(b"run"))
@@ -78,7 +78,7 @@ def _column(name: str, values: pa.Array, remarks: list[str]) -> Column | None:
         values = values.dictionary_decode()
     kind = values.type
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
-        cells = cells_for(name, values.drop_null()[:300].to_pylist(), ".")
+        cells = cells_for(name, values.drop_null()[:300].to_pylist(), ".", len(values))
         if len(values):
             cells.add(values.cast(pa.string()))
         remarks += cells.remarks()

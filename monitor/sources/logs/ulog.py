@@ -1,7 +1,7 @@
 """PX4's ULog.
 
 pyulog reads the definitions and one message of each topic, which gives the layouts; the rest is copied out in bulk.
-A damaged file goes to pyulog whole, since it knows how to find its way back into the stream.
+That is faster, and it keeps damaged bytes from pyulog, which can loop on them for ever.
 """
 
 import contextlib
@@ -15,32 +15,48 @@ from monitor.contracts import Progress
 from monitor.errors import InputError
 from monitor.kernels import kernel
 from monitor.sources.logs import px4
+from monitor.sources.logs.limits import check_channel_count
 from monitor.sources.logs.messages import Message, Picker
 from monitor.sources.logs.model import Log, Values, counted
-from monitor.sources.logs.records import CUT_SHORT, Bytes, Offsets, by_kind, fields_of, gather, load_padded
+from monitor.sources.logs.records import (
+    PADDING,
+    Bytes,
+    Offsets,
+    by_kind,
+    damage_remarks,
+    fields_of,
+    gather,
+    load_padded,
+)
 
 _FILE_HEADER = 16
-_DATA = ord("D")
+_FLAGS, _FORMAT, _SUBSCRIPTION, _DATA, _DROPOUT, _FIRST_LETTER, _LAST_LETTER = b"BFADOAZ"
+_HEADER_BYTES = 3
 _DATA_HEADER = np.dtype([("size", "<u2"), ("type", "u1"), ("id", "<u2")])  # the size counts from the id on
+_APPENDED_OFFSETS = slice(_FILE_HEADER + _HEADER_BYTES + 16, _FILE_HEADER + _HEADER_BYTES + 40)  # in the flags
+_LONGEST_AFTER_DAMAGE = 2000
 
 
 def read(path: Path, progress: Progress) -> Log:
     content, size = load_padded(path)
-    if not content[:7].tobytes().startswith(pyulog.ULog.HEADER_BYTES) or size < _FILE_HEADER:
+    if content[:7].tobytes() != pyulog.ULog.HEADER_BYTES or size < _FILE_HEADER:
         raise InputError(f"{path} is not a ULog file: it does not start with ULog's header.")
-    offsets, end, intact = _index(content, size)
-    progress(0.2)
-    remarks = [CUT_SHORT] if intact and end < size else []
-    ulog, topics = _in_bulk(path, content, offsets, progress) if intact else (None, None)
-    if ulog is None or topics is None:
-        ulog = _parse(path, content[:size].tobytes())
-        topics = [topic.data for topic in ulog.data_list]
-        if ulog.file_corruption:
-            remarks.append("The log is damaged; the messages that could not be read are left out.")
+    offsets, skipped, cut = _index(content, size)
+    headers = gather(content, offsets, _DATA_HEADER)
+    rows_by_id = _data_rows(headers)
+    ulog = _parse(path, _outline(content, offsets, headers, [rows[0] for rows in rows_by_id.values()]))
+    check_channel_count(path, sum(len(topic.data) for topic in ulog.data_list))
+    messages, unread = [], headers["type"] == _DATA
+    for number, topic in enumerate(ulog.data_list):
+        rows = rows_by_id[topic.msg_id]
+        unread[rows] = False
+        dtype = np.dtype([(name, values.dtype) for name, values in topic.data.items()])
+        messages.append(_message(topic, fields_of(gather(content, offsets[rows] + _DATA_HEADER.itemsize, dtype))))
+        progress(number / len(ulog.data_list))
+    remarks = damage_remarks(skipped + int(headers["size"][unread].sum()), cut)
     if ulog.dropouts:
         lost_s = sum(dropout.duration for dropout in ulog.dropouts) / 1000
         remarks.append(f"The logger reports {counted(len(ulog.dropouts), 'dropout')}, {lost_s:.2f} s in all.")
-    messages = [_message(topic, fields) for topic, fields in zip(ulog.data_list, topics, strict=True)]
     picker = Picker(path, [message for message in messages if message], remarks)
     px4.pick_signals(picker)
     picker.log.start_s = ulog.start_timestamp / 1e6
@@ -49,43 +65,51 @@ def read(path: Path, progress: Progress) -> Log:
 
 @kernel()
 def _index(content: Bytes, size: int) -> tuple[Offsets, int, bool]:
-    """Where each whole message starts, where the last ends, and whether each had a letter for its type."""
+    """Where each message starts, how many bytes between them are no message, and whether the last is cut."""
     offsets = np.empty(size // 4 + 1, np.int64)
-    count, at = 0, _FILE_HEADER
-    while at + 3 <= size:
-        length = np.int64(content[at]) + 256 * np.int64(content[at + 1])
-        if length == 0 or not 65 <= content[at + 2] <= 90:
-            return offsets[:count].copy(), at, False
-        if at + 3 + length > size:
-            break
-        offsets[count] = at
-        count += 1
-        at += 3 + length
-    return offsets[:count].copy(), at, True
+    count = skipped = pending = 0
+    at = _FILE_HEADER
+    while at < size:
+        # Messages have no checksum. One counts if another follows it, and after damage if several do.
+        end = link = _end_of(content, at)
+        for _ in range(4 if pending else 1):
+            if 0 < link <= size - _HEADER_BYTES:
+                link = _end_of(content, link)
+        if link and end <= size and (not pending or (end - at < _LONGEST_AFTER_DAMAGE and link <= size + PADDING)):
+            offsets[count] = at
+            count, at, skipped, pending = count + 1, end, skipped + pending, 0
+        else:
+            at, pending = at + 1, pending + 1
+    return offsets[:count].copy(), skipped, pending > 0
 
 
-def _in_bulk(
-    path: Path, content: Bytes, offsets: Offsets, progress: Progress
-) -> tuple[pyulog.ULog, list[dict[str, Values]] | None]:
-    headers = gather(content, offsets, _DATA_HEADER)
-    is_data = headers["type"] == _DATA
-    data_rows = np.flatnonzero(is_data)
-    rows_by_id = {id_: data_rows[rows] for id_, rows in by_kind(headers["id"][is_data]).items()}
-    shown = ~is_data
-    shown[[rows[0] for rows in rows_by_id.values()]] = True
+@kernel()
+def _end_of(content: Bytes, at: int) -> int:
+    """0 where no message can start."""
+    length = np.int64(content[at]) + 256 * np.int64(content[at + 1])
+    return at + _HEADER_BYTES + length if length and _FIRST_LETTER <= content[at + 2] <= _LAST_LETTER else 0
+
+
+def _data_rows(headers: Values) -> dict[int, Offsets]:
+    """Each topic's messages, apart from any whose size is not that of the others."""
+    data = np.flatnonzero((headers["type"] == _DATA) & np.logical_or.accumulate(headers["type"] == _SUBSCRIPTION))
+    rows_by_id = {}
+    for id_, rows in by_kind(headers["id"][data]).items():
+        sizes = headers["size"][data[rows]]
+        rows_by_id[id_] = data[rows[sizes == np.bincount(sizes).argmax()]]
+    return rows_by_id
+
+
+def _outline(content: Bytes, offsets: Offsets, headers: Values, examples: list[int]) -> bytes:
+    """A sound ULog of the definitions, the dropouts and the example messages."""
+    kinds = headers["type"]
+    in_data = np.logical_or.accumulate(kinds == _SUBSCRIPTION)
+    shown = np.where(in_data, (kinds == _SUBSCRIPTION) | (kinds == _DROPOUT), kinds == _FORMAT)
+    shown[examples] = True
+    if len(kinds) and (offsets[0], kinds[0]) == (_FILE_HEADER, _FLAGS) and headers["size"][0] >= 40:
+        shown[0], content[_APPENDED_OFFSETS] = True, 0  # the index has already found the appended messages
     spans = zip(offsets[shown].tolist(), headers["size"][shown].tolist(), strict=True)
-    ulog = _parse(path, b"".join([content.data[:_FILE_HEADER], *(content.data[at : at + 3 + n] for at, n in spans)]))
-    if ulog.file_corruption or ulog.has_data_appended:
-        return ulog, None
-    topics = []
-    for topic in ulog.data_list:
-        rows = rows_by_id[topic.msg_id]
-        if np.ptp(headers["size"][rows]):
-            return ulog, None
-        dtype = np.dtype([(name, values.dtype) for name, values in topic.data.items()])
-        topics.append(fields_of(gather(content, offsets[rows] + _DATA_HEADER.itemsize, dtype)))
-        progress(0.2 + 0.8 * len(topics) / len(ulog.data_list))
-    return ulog, topics
+    return b"".join([content.data[:_FILE_HEADER], *(content.data[at : at + _HEADER_BYTES + n] for at, n in spans)])
 
 
 def _parse(path: Path, content: bytes) -> pyulog.ULog:
