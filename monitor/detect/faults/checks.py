@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Literal, TypeAlias
 
 import msgspec
+import numpy as np
 
 from monitor.contracts import Evidence
 from monitor.detect.faults.frames import Frames, Record
@@ -65,6 +66,8 @@ class Check(ABC):
                 self.calibration = self.calibrate(frames, origin)
             except Unsound as reason:
                 self.why_not = str(reason)
+            except np.linalg.LinAlgError:  # wild values swamp the ridge
+                self.why_not = NO_FIT
 
     def calibrate(self, frames: Frames, origin: Origin) -> Calibration:
         """Fit to healthy flight and get ready to watch, or raise `Unsound`."""

@@ -52,5 +52,4 @@ def _is_starved(frame: Record, state: Record, speed: float) -> bool:
     state.starved_for = (
         state.starved_for + step if sinking and demand > max(state.usual_demand, 0.0) + NOSE_UP_DEG else 0.0
     )
-    state.verdict.a = state.starved_for / LASTING_S
     return state.age > READY_S and state.starved_for > LASTING_S

@@ -12,6 +12,7 @@ BAND_LOW, BAND_HIGH = 0.7, 4.0  # rad/s
 WARM_UP_S = 4.0
 # From calm air to rough: how fast each filter follows a disturbance, and how fast it expects one to die away.
 WHITENING_RAD_S = ((2.0, 0.0), (5.0, 0.0), (14.0, 0.0), (25.0, 2.0), (40.0, 4.0), (110.0, 4.5))
+REORDER = {"reassoc", "contract", "arcp"}  # the part of fastmath that leaves NaN and infinity alone
 BAND_STATES = 3
 DELAY_SLOTS = 32  # a power of two, above the longest delay in steps
 
@@ -60,3 +61,13 @@ def whitening_filters(step_s: float) -> Floats:
     following, fading = np.array(WHITENING_RAD_S).T * step_s
     pole = np.exp(following * (-1 + 1j) / math.sqrt(2))
     return np.array([2 * pole.real, -(np.abs(pole) ** 2), np.exp(-fading)])
+
+
+def band_variances(step_s: float) -> Floats:
+    """For each whitening filter, the variance in the band of a disturbance that it turns into unit white noise."""
+    frequency = np.geomspace(BAND_LOW, math.pi / step_s, 200)
+    delay = np.exp(-1j * frequency * step_s)
+    first, second, zero = whitening_filters(step_s)[:, :, None]
+    colouring = (1 - first * delay - second * delay**2) / (1 - zero * delay)
+    power = np.abs(colouring / (1 + 1j * frequency / BAND_HIGH) ** 2) ** 2
+    return np.trapezoid(power, frequency) * step_s / math.pi

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.detect.faults.filters import lag_gain
+from monitor.detect.faults.filters import REORDER, lag_gain
 from monitor.detect.faults.frames import GRAVITY, Condition, Frames, Record, Records, Term, numbers, or_zero
 from monitor.detect.faults.inputs import Input
 from monitor.detect.faults.verdicts import (
@@ -89,7 +89,7 @@ def judge_force(frames: Frames, states: Records) -> Verdicts:
     return verdicts
 
 
-@kernel()
+@kernel(fastmath=REORDER)
 def _judge(frames: Frames, states: Records, verdicts: Verdicts) -> None:
     state: Record = states[0]
     verdict = state.verdict
@@ -244,14 +244,6 @@ def _weigh(frame: Record, state: Record, deficit: float) -> None:
     bounded = min(thrust, max(state.force + deficit, 0.0) + USUAL_DRAG_M_S2)
     departed = severity > 1 and deficit > max(rule.floor_m_s2, rule.share_of_thrust * bounded)
     state.departed_for = state.departed_for + step if departed else 0.0
-    verdict.a, verdict.b, verdict.c, verdict.z, verdict.v, verdict.e = (
-        severity,
-        deficit / max(rule.floor_m_s2, rule.share_of_thrust * thrust),
-        state.departed_for,
-        thrust,
-        deficit,
-        error,
-    )
 
     if verdict.health != Health.FAILED.value and state.departed_for > rule.lasting_s:
         set_health(verdict, Health.FAILED)

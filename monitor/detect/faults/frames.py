@@ -76,7 +76,8 @@ FRAME = np.dtype(
         ("per_pressure", "f8"),  # 1 / (density x speed²)
         ("climb", "f8"),
         ("configuration", "f8"),  # one number for flaps and gear together
-        ("gusty", "i8"),  # set by the aileron's watch for the others, since gusts show best in roll
+        ("training", "i4"),
+        ("gusty", "i4"),  # set by the aileron's watch for the others, since gusts show best in roll
         ("signals", "f8", len(Input) + len(Term)),
     ]
 )
@@ -108,7 +109,7 @@ class Framer:
 
     def frames(self, block: Block, restarts: Flags) -> Frames:
         frames = np.empty(len(block), FRAME)
-        frames["time"] = block.time
+        frames["time"], frames["training"] = block.time, self._inputs.in_training(block)
         _fill(frames, self._inputs.values(block), restarts.copy(), self._present, self._states)
         return frames
 

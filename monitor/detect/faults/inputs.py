@@ -6,7 +6,7 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from monitor.signals import Block, Channel, Floats
+from monitor.signals import PHASE, Block, Channel, Flags, Floats
 from monitor.standard_signals import QUANTITIES, standard_channel
 
 TYPICAL_TRAVEL_DEG = 20.0  # only to put floors given as a share of travel into degrees
@@ -66,11 +66,21 @@ class Inputs:
         return any(Input.AILERON <= place <= Input.RUDDER_POSITION for place in self.columns)
 
     def without(self, *places: Input) -> "Inputs":
-        return Inputs(self.channels[name] for place, name in self.columns.items() if place not in places)
+        dropped = {self.columns.get(place) for place in places}
+        return Inputs(channel for name, channel in self.channels.items() if name not in dropped)
 
     def travel(self, place: Input) -> float:
         """About a full deflection, in the column's unit."""
         return TYPICAL_TRAVEL_DEG if self.columns.get(place, "").endswith("_deg") else 1.0
+
+    def in_training(self, block: Block) -> Flags:
+        """A simulated flight trains before time zero. Its export starts at zero, but keeps the phases' names."""
+        words = self.channels[PHASE].categories if PHASE in self.channels else ()
+        training = block.time < 0
+        for index, word in enumerate(words):
+            if word.endswith("training"):
+                training |= block[PHASE] == index
+        return training
 
     def values(self, block: Block) -> Floats:
         """One row for each input that there is, in their order."""

@@ -43,9 +43,7 @@ class Baseline:
         parts, share = [], BASELINE_ROWS // max(len(self.flights), 1)
         for flight in self.flights:
             missing = np.full(len(flight.block), np.nan)
-            block = Block(
-                {**dict.fromkeys(inputs.columns.values(), missing), **flight.block.columns, MODE_COLUMN: missing}
-            )
+            block = Block({**dict.fromkeys(inputs.channels, missing), **flight.block.columns, MODE_COLUMN: missing})
             framer, wanted = Framer(inputs), share
             for start in range(0, len(block), share):
                 rows = block.rows(start, start + share)
@@ -57,19 +55,20 @@ class Baseline:
 
 
 class Notebook:
-    """Keeps recent flight and says at which rows to try calibrating on it. Rows before time zero are training."""
+    """Keeps recent flight and says at which rows to try calibrating on it."""
 
     def __init__(self) -> None:
         self._parts: list[Frames] = []
         self._flown_s = 0.0
         self._due_s = FIRST_ATTEMPT_S
-        self._in_training = False
+        self._in_training: bool | None = None  # only a run that begins with training has any
 
     def take(self, frames: Frames) -> int:
         """Take in the rows that come before the next attempt, and return how many they were."""
-        if self._in_training or frames["time"][0] < 0:
-            self._in_training = True
-            count = int(np.searchsorted(frames["time"], 0.0))
+        if self._in_training is None:
+            self._in_training = bool(frames["training"][0])
+        if self._in_training:
+            count = int(np.argmin(np.append(frames["training"], 0)))
         else:
             flying = (frames["condition"] == Condition.FLYING) & (frames["step"] > 0)
             flown_s = np.cumsum(np.concatenate(([self._flown_s], np.where(flying, frames["step"], 0.0))))

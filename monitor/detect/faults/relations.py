@@ -39,7 +39,7 @@ _ATTITUDE = {
     "aileron": (Term.BANK_ERROR, (Term.BANK_RATE, Term.P_CHANGE, Input.R, Input.AY, Input.PHI)),
     "elevator": (Term.PITCH_ERROR, (Term.PITCH_RATE, Term.Q_CHANGE, Input.AZ)),
 }
-ATTITUDE_INPUTS = {
+_ATTITUDE_INPUTS = {
     "aileron": (Input.PHI_REF, Input.PHI, Input.P),
     "elevator": (Input.THETA_REF, Input.THETA, Input.Q, Input.R, Input.PHI),
 }
@@ -59,10 +59,10 @@ def relations_for(inputs: Inputs) -> list[Relation]:
             found.append(
                 Relation(surface, "actuator", command, (position,), inputs.travel(command), (command, position))
             )
-        elif not (inputs.has(command) or inputs.has(position)) and surface in _ATTITUDE:
-            if inputs.has(*ATTITUDE_INPUTS[surface]):
-                shown = ATTITUDE_INPUTS[surface][:2]
-                found.append(Relation(surface, "attitude", *_ATTITUDE[surface], TYPICAL_TRAVEL_DEG, shown))
+        logged = inputs.has(command) or inputs.has(position)
+        if not logged and surface in _ATTITUDE and inputs.has(*_ATTITUDE_INPUTS[surface]):
+            shown = _ATTITUDE_INPUTS[surface][:2]
+            found.append(Relation(surface, "attitude", *_ATTITUDE[surface], TYPICAL_TRAVEL_DEG, shown))
     return found
 
 
@@ -76,7 +76,9 @@ def slight_motion(term: Input | Term, inputs: Inputs, envelope: Envelope) -> flo
         return 0.05 * per_speed  # deg/s
     if term is Term.GYROSCOPIC:
         return 10.0 * per_pressure  # (deg/s)²
-    if term in (Term.THRUST, Term.LIFT) or (term is Term.INCIDENCE and inputs.has(Input.AZ) and not inputs.has(Input.ALPHA)):
+    if term in (Term.THRUST, Term.LIFT) or (
+        term is Term.INCIDENCE and inputs.has(Input.AZ) and not inputs.has(Input.ALPHA)
+    ):
         return 0.03 * per_pressure  # m/s²
     if term in (Input.AILERON_POSITION, Input.ELEVATOR_POSITION, Input.RUDDER_POSITION):
         return 0.001 * inputs.travel(Input(term))

@@ -15,6 +15,7 @@ from monitor.detect.faults.filters import (
     WHITENING_RAD_S,
     band_gains,
     band_step,
+    band_variances,
     lag_gain,
     whitening_filters,
 )
@@ -39,7 +40,7 @@ MODEL = np.dtype(
         ("terms", "i8", MAX_TERMS),
         *((name, "f8", MAX_TERMS) for name in ("coefficients", "parting")),
         ("novelty", "f8", (MAX_TERMS, MAX_TERMS)),
-        *((name, "f8", BAND) for name in ("first_pole", "second_pole", "zero")),
+        *((name, "f8", BAND) for name in ("first_pole", "second_pole", "zero", "band_variance")),
         *numbers("lag_s part_delay motion misfit travel inertia usual_parting"),
     ]
 )
@@ -49,7 +50,10 @@ RESIDUAL = np.dtype(
         ("whitest", "i8"),
         ("lagged", "f8", DELAY_SLOTS),
         ("band", "f8", (BAND_STATES, MAX_TERMS + 1)),
-        *((name, "f8", BAND + 1) for name in ("z", "v", "z_before", "v_before", "zz", "zv", "vv", "usual", "unexplained")),
+        *(
+            (name, "f8", BAND + 1)
+            for name in ("z", "v", "z_before", "v_before", "zz", "zv", "vv", "usual", "unexplained")
+        ),
         *numbers("age last_z last_v mean_v"),
         ("variance", "f8"),  # of v under the whitest filter
         ("doubt", "f8"),  # the variance of v in the band that the model's own errors account for
@@ -66,6 +70,7 @@ def fill_model(model: Record, relation: Relation, fit: RelationFit, step_s: floa
     model["coefficients"][:size], model["novelty"][:size, :size] = fit.coefficients, fit.novelty
     model["parting"][:size], model["usual_parting"] = fit.parting, 3 * fit.usual_parting_deg
     model["first_pole"], model["second_pole"], model["zero"] = whitening_filters(step_s)
+    model["band_variance"] = band_variances(step_s)
     model["whole_delay"], model["part_delay"] = divmod(min(fit.delay_s / step_s, DELAY_SLOTS - 2), 1)
     model["lag_s"], model["travel"], model["motion"] = fit.lag_s, relation.travel, fit.motion
     model["misfit"] = max(

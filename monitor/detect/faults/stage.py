@@ -54,19 +54,17 @@ class FaultDetector(Stage):
         for start in range(0, len(block) if self.checks else 0, CHUNK_ROWS):
             stop = start + CHUNK_ROWS
             frames = self._framer.frames(block.rows(start, stop), restarts[start:stop])
-            if not self._conditions[Condition.FLYING] > CHUNK_ROWS * 100:
-                self._conditions += np.bincount(frames["condition"], minlength=len(Condition))
+            self._conditions += np.bincount(frames["condition"], minlength=len(Condition))
             self._advance(frames, parts)
         opinions = {check: _whole(parts[check], len(block)) for check in self.checks if check in parts}
         self._keep_first_inference(opinions)
-        self.trace = [opinions.get(check, blank_verdicts(len(block))) for check in self.checks]
 
         columns: dict[str, Floats] = {}
         findings = []
         for subject in self._subjects:
             added, finding = subject.report(opinions, len(block))
             columns |= added
-            findings.append(finding)
+            findings += [finding] if finding else []
             subject.watched.add(block.time, opinions, restarts)
         self._actuators.add(block.time, opinions, restarts)
         return Output(columns, findings)

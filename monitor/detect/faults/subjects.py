@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Coverage, Evidence, Finding, Intervals
+from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Coverage, Evidence, Finding, Intervals, States
 from monitor.detect.faults.checks import Check
 from monitor.detect.faults.verdicts import Health, Verdicts, blank_verdicts
 from monitor.signals import Channel, Columns, Flags, Floats
@@ -24,10 +24,11 @@ class Watched:
     def add(self, time: Floats, opinions: dict[Check, Verdicts], restarts: Flags) -> None:
         watching = np.zeros(len(time), bool)
         for check in self.checks:
-            if check in opinions and opinions[check]["watching"].any():
-                watching |= opinions[check]["watching"]
+            if check in opinions and (its := opinions[check]["watching"].copy()).any():
+                watching |= its
                 self._active.add(check)
-        self._intervals.add(time, watching, restarts)
+        if self._active:
+            self._intervals.add(time, watching, restarts)
 
     def coverage(self, no_inputs: str, no_flight: str) -> Coverage:
         """The arguments are the reasons to give where there is no check, and where nothing was flown (or empty)."""
@@ -57,31 +58,33 @@ class Subject:
             Channel(f"{name}.remaining_low", "norm", f"{title} effectiveness, at least"),
             Channel(f"{name}.remaining_high", "norm", f"{title} effectiveness, at most"),
         )
-        self._speaker = -1
 
-    def report(self, opinions: dict[Check, Verdicts], count: int) -> tuple[Columns, Finding]:
-        heard = [check for check in self.checks if check in opinions]
-        fields = ("health", "remaining", "low", "high", "revised")
-        lead = opinions[heard[0]] if heard else blank_verdicts(count)
-        merged = {name: lead[name].copy() for name in fields}
-        speaker = np.full(count, self.checks.index(heard[0]) if heard else 0, np.int8)
-        if heard and heard[0].kind == "actuator":
-            merged["health"][merged["health"] != Health.FAILED] = Health.UNKNOWN
-        for check in heard[1:]:
-            health = opinions[check]["health"]
-            takes_over = health > merged["health"]
-            if check.kind == "actuator":  # a surface that follows its command may still be damaged
-                takes_over &= health == Health.FAILED
-            if takes_over.any():
-                speaker[takes_over] = self.checks.index(check)
-                for name in fields:
-                    np.copyto(merged[name], opinions[check][name], where=takes_over)
+    def report(self, opinions: dict[Check, Verdicts], count: int) -> tuple[Columns, Finding | None]:
+        if not any(check in opinions for check in self.checks):
+            nothing = np.full(count, np.nan)
+            return self._columns(np.zeros(count), nothing, nothing, nothing), None
+        lead = opinions[self.checks[0]] if self.checks[0] in opinions else blank_verdicts(count)
+        merged = {name: lead[name].copy() for name in ("health", "remaining", "low", "high", "revised")}
+        merged["health"] = _health(self.checks[0], merged["health"])
+        speaker = np.zeros(count, np.int8)
+        for index, check in enumerate(self.checks[1:], 1):
+            if check in opinions and (takes_over := _health(check, opinions[check]["health"]) > merged["health"]).any():
+                speaker[takes_over] = index
+                for name, values in merged.items():
+                    np.copyto(values, opinions[check][name], where=takes_over)
 
         def describe(row: int) -> Evidence:
             check = self.checks[speaker[row]]
             return check.describe(opinions[check][row])
 
-        values = (merged["health"].astype(np.float64), merged["remaining"], merged["low"], merged["high"])
-        columns = {channel.name: column for channel, column in zip(self.channels, values, strict=True)}
+        columns = self._columns(merged["health"].astype(np.float64), merged["remaining"], merged["low"], merged["high"])
         revise = merged["revised"] if merged["revised"].any() else None
-        return columns, Finding("fault", self.name, _STATES[merged["health"]], describe, revise=revise)
+        return columns, Finding("fault", self.name, _STATES.take(merged["health"]), describe, revise=revise)
+
+    def _columns(self, *values: Floats) -> Columns:
+        return {channel.name: column for channel, column in zip(self.channels, values, strict=True)}
+
+
+def _health(check: Check, health: States) -> States:
+    """A surface that follows its command may still be damaged, so an actuator's check cannot vouch for it."""
+    return health * (health == Health.FAILED) if check.kind == "actuator" else health

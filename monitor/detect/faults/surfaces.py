@@ -8,7 +8,7 @@ from monitor.detect.faults.relations import Relation
 from monitor.detect.faults.verdicts import SOUND_WIDTH, Verdicts
 from monitor.detect.faults.watch import RelationWatch
 
-NO_EFFECT = 0.1  # an estimate this near to zero reads as stuck
+NO_EFFECT, FULL_EFFECT = 0.1, 0.9
 
 _AXES = {"aileron": "roll", "elevator": "pitch", "rudder": "yaw"}
 _METHODS = {
@@ -28,7 +28,7 @@ class SurfaceCheck(Check):
 
     def calibrate(self, frames: Frames, origin: Origin) -> Calibration:
         fit = fit_relation(self._relation, self.inputs, frames, origin)
-        self._watch = RelationWatch(self._relation, fit, self._step_s)
+        self._watch = RelationWatch(self._relation, fit, self._step_s if origin == "baseline" else fit.step_s)
         return fit
 
     def judge(self, frames: Frames) -> Verdicts:
@@ -40,6 +40,8 @@ class SurfaceCheck(Check):
     def _sentence(self, verdict: Record) -> str:
         name, remaining = self.subject.capitalize(), verdict["remaining"]
         sound = verdict["high"] - verdict["low"] < SOUND_WIDTH
+        if sound and remaining > FULL_EFFECT:
+            return f"{name} showed a fault, but now measures {percent(remaining)} % effective."
         if self.kind == "attitude":
             response = f"{percent(max(remaining, 0))} % of normal" if sound else "weak"
             return f"{_AXES[self.subject].capitalize()} response is {response}: suspect the {self.subject}."

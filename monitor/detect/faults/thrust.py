@@ -1,4 +1,4 @@
-"""The checks that rest on the accelerometer and on energy: the engine's, and the rudder's where nothing else is logged."""
+"""The checks that rest on forces and energy: the engine's, and the rudder's where no surface is logged."""
 
 import math
 
@@ -50,12 +50,13 @@ class ThrustCheck(Check):
         thrust, misfit = gain * state["raw"][spools].mean(), math.sqrt(state["long_variance"])
         if thrust < LEAST_THRUST_M_S2 or gain < 15 * misfit * math.sqrt(variance):
             raise Unsound(NO_FIT)
+        proportional = thrust < USUAL_DRAG_M_S2
         state["rule"], state["envelope"] = (
-            tuple(TRAINED if origin == "training" else LOGGED),
+            tuple(TRAINED if origin == "training" and proportional else LOGGED),
             msgspec.structs.astuple(envelope),
         )
         state["frozen"], state["ticks"], state["short_variance"] = True, 0, state["long_variance"]
-        state["proportional"] = thrust < USUAL_DRAG_M_S2
+        state["proportional"] = proportional
         self._states = states
         span_s = float(frames["time"][0]), float(frames["time"][-1])
         return ThrustFit(origin, span_s, envelope, tuple(state["weights"].tolist()), misfit)

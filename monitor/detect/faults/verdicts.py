@@ -30,7 +30,6 @@ class Health(IntEnum):
 VERDICT = np.dtype(
     [
         *numbers("remaining low high"),  # the share of its calibrated effect that the subject has, with an interval
-        *numbers("a b c d z v e"),
         ("health", "i1"),
         ("watching", "?"),  # a fault would be seen now, given motion
         ("revised", "?"),  # the fault deserves a new description from this row on
@@ -39,6 +38,7 @@ VERDICT = np.dtype(
     align=True,
 )
 Verdicts: TypeAlias = Records
+_BLANK = np.array([(np.nan, np.nan, np.nan, Health.UNKNOWN, False, False, False)], VERDICT)
 
 
 class Envelope(msgspec.Struct, frozen=True):
@@ -64,9 +64,7 @@ ENVELOPE = np.dtype(numbers(" ".join(Envelope.__struct_fields__)))
 
 
 def blank_verdicts(count: int) -> Verdicts:
-    verdicts = np.zeros(count, VERDICT)
-    verdicts["remaining"] = verdicts["low"] = verdicts["high"] = np.nan
-    return verdicts
+    return np.tile(_BLANK.view(np.uint8), count).view(VERDICT)
 
 
 @kernel(inline="always")

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from monitor.detect.faults.calibration import RelationFit
-from monitor.detect.faults.filters import WARM_UP_S, lag_gain
+from monitor.detect.faults.filters import REORDER, WARM_UP_S, lag_gain
 from monitor.detect.faults.frames import Condition, Frames, Record, Records, numbers
 from monitor.detect.faults.relations import Relation
 from monitor.detect.faults.residual import BAND, MODEL, RESIDUAL, REVERSAL, advance, fill_model, is_calm
@@ -27,12 +27,15 @@ from monitor.kernels import kernel
 QUIET_S, MEMORY_S = 20.0, 8.0
 ONSET_S, SETTLED_S = 0.4, 1.2  # after an alarm: the filters start again, then the estimate does
 LARGE_JUMP = 0.15  # of travel
+LEAK, CALM_LEAK = 0.3, 6.0  # evidence that gathers more slowly than this, a second, is feedback on noise
+CALIBRATED_ROUGHNESS = 25.0  # times the misfit's variance: gusts like the calibration's are in the misfit already
+LOOSE_MISFIT = 0.45
 TUMBLING = 20.0**2  # (deg/s)²
-EXACT_MISFIT = 0.02  # of the motion, beyond noise
+EXACT_MISFIT, NOISY = 0.02, 0.13  # of the motion: what an exact fit may leave beyond noise, and as noise
 
 
 class Caution(NamedTuple):
-    """How much evidence an alarm takes. Band scores are in errors x seconds, whitened ones are log-likelihood ratios."""
+    """The evidence an alarm takes: in errors x seconds in the band, and as a log-likelihood ratio whitened."""
 
     band_limit: float  # these two must both be passed
     whitened_limit: float
@@ -40,7 +43,8 @@ class Caution(NamedTuple):
     whitened_alone: float = math.inf  # in calm air
     tolerated: float = 0.25  # a smaller loss is never evidence
     slack: float = 1.0  # errors of shortfall, beyond that, which are not evidence either
-    gust_weight: float = 1.0
+    gust_weight: float = 1.0  # on the variance in the band that no fault explains
+    roughness_weight: float = 0.0  # on the variance that the whitened noise implies, which no controller can hide
     error_floor: float = 0.002  # of travel
     jump_floor: float = LARGE_JUMP  # of travel
     jump_s: float = 0.25
@@ -48,7 +52,7 @@ class Caution(NamedTuple):
 
 # Training moves every surface on purpose, in calm air and in one configuration; a log promises none of that.
 TRAINED = Caution(1.0, 23.0, whitened_alone=18.0, gust_weight=0.0, jump_floor=0.008, jump_s=0.04)
-LOGGED = Caution(1.8, 7.0, band_alone=3.5, tolerated=0.16, slack=1.2)
+LOGGED = Caution(1.8, 7.0, band_alone=3.5, tolerated=0.16, slack=1.2, roughness_weight=2.8)
 # Gusts cause the attitude error at once, so no filter separates them from it. One of two ailerons is a small loss.
 FROM_ATTITUDE = {
     "aileron": Caution(math.inf, 1.0, band_alone=3.4, tolerated=0.1, slack=0.9, gust_weight=1.5, jump_s=math.inf),
@@ -76,12 +80,16 @@ class RelationWatch:
         self._watches = np.zeros(1, _WATCH)
         watch = self._watches[0]
         fill_model(watch["model"], relation, fit, step_s)
-        exact = fit.origin == "training" and fit.misfit < 2 * fit.noise + EXACT_MISFIT * fit.motion
+        exact = (
+            fit.origin == "training" and fit.misfit < min(2 * fit.noise, NOISY * fit.motion) + EXACT_MISFIT * fit.motion
+        )
         caution = FROM_ATTITUDE[relation.subject] if relation.kind == "attitude" else TRAINED if exact else LOGGED
         if not exact:  # a tight fit to small motions has earned a lower floor
             caution = caution._replace(
                 error_floor=min(caution.error_floor, 4 * watch["model"]["misfit"] / relation.travel)
             )
+        if fit.misfit > LOOSE_MISFIT * fit.motion and relation.aerodynamic:
+            caution = caution._replace(band_alone=math.inf)
         watch["caution"], watch["envelope"] = tuple(caution), msgspec.structs.astuple(fit.envelope)
         watch["verdict"], watch["aerodynamic"] = blank_verdicts(1)[0], relation.aerodynamic
         watch["feels_gusts"] = exact and relation.subject == "aileron"
@@ -93,7 +101,7 @@ class RelationWatch:
         return verdicts
 
 
-@kernel()
+@kernel(fastmath=REORDER)
 def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
     watch: Record = watches[0]
     residual, verdict = watch.residual, watch.verdict
@@ -127,8 +135,15 @@ def _has_failed(frame: Record, watch: Record, tolerated: float) -> bool:
 
     # In the band, where the fit was checked: a shortfall beyond what the model's errors and the gusts allow.
     z, v = residual.z[BAND], residual.v[BAND]
+    roughness = residual.usual[residual.whitest] * watch.model.band_variance[residual.whitest]
+    roughness -= CALIBRATED_ROUGHNESS * watch.model.misfit**2
     error = watch.error = math.sqrt(
-        max(residual.doubt, (caution.error_floor * travel) ** 2, caution.gust_weight * residual.gusts)
+        max(
+            residual.doubt,
+            (caution.error_floor * travel) ** 2,
+            caution.gust_weight * residual.gusts,
+            caution.roughness_weight * roughness,
+        )
     )
     size = abs(z) / error
     excess = min(math.copysign(1.0, z) * v / error, REVERSAL * size) - tolerated * size - caution.slack
@@ -146,21 +161,15 @@ def _has_failed(frame: Record, watch: Record, tolerated: float) -> bool:
     watch.quiet += lag_gain(step, min(QUIET_S, residual.age)) * (
         min(v * v, 4 * watch.quiet + residual.doubt) - watch.quiet
     )
-    watch.verdict.z, watch.verdict.v, watch.verdict.e, watch.verdict.c = z, v, error, abs(v) / allowed
 
     # Whitened, where a controller that fights gusts does not look like a weak surface.
     ratio = _evidence(residual, residual.whitest, residual.variance, tolerated)
-    watch.whitened_score = min(max(watch.whitened_score + ratio - 0.3 * step, 0.0), 2 * caution.whitened_limit)
+    watch.whitened_score = min(max(watch.whitened_score + ratio - LEAK * step, 0.0), 2 * caution.whitened_limit)
     if is_calm(residual) and not frame.gusty and residual.spin < TUMBLING:
         ratio = _evidence(residual, 0, max(1.1 * residual.background[0], residual.unexplained[0]), tolerated)
-        watch.calm_score = max(watch.calm_score + ratio - step, 0.0)
+        watch.calm_score = max(watch.calm_score + ratio - CALM_LEAK * step, 0.0)
     else:
         watch.calm_score = 0.0
-    watch.verdict.a, watch.verdict.b, watch.verdict.d = (
-        watch.band_score / min(caution.band_limit, caution.band_alone),
-        watch.whitened_score / caution.whitened_limit,
-        watch.calm_score / caution.whitened_alone,
-    )
 
     return (
         (watch.band_score > caution.band_limit and watch.whitened_score > caution.whitened_limit)
@@ -190,10 +199,9 @@ def _follow_health(frame: Record, watch: Record, margin: float) -> None:
         watch.moved_at = frame.time
     if frame.time - watch.moved_at > MEMORY_S:
         set_health(watch.verdict, Health.NOT_EXERCISED)
-    elif watch.verdict.low > 0.55:
-        set_health(watch.verdict, Health.HEALTHY)
     else:
-        set_health(watch.verdict, Health.UNKNOWN)
+        proven = watch.verdict.low > 0.5 and watch.verdict.remaining > 0.75
+        watch.verdict.health = Health.HEALTHY.value if proven else Health.UNKNOWN.value
 
 
 @kernel(inline="always")
@@ -225,7 +233,7 @@ def _estimate(step: float, watch: Record, margin: float, keep_while_still: bool)
     keep = 1 - (min(step, z * z * weight) if keep_while_still else step) / MEMORY_S
     watch.information = keep * watch.information + weight * z * z
     watch.loss_sum = keep * watch.loss_sum + weight * z * v
-    if watch.information > 16:
+    if watch.information > 9:
         remaining = 1 - watch.loss_sum / watch.information
         calibration_error = (0.02 + 0.5 * margin + 0.5 * model.misfit / model.motion) * max(abs(remaining), 0.4)
         set_estimate(watch.verdict, remaining, 2 / math.sqrt(watch.information) + calibration_error)
