@@ -26,8 +26,8 @@ from monitor.signals import Floats
 WINDOW_ROWS = 100
 _FEWEST_PER_PIECE = 8
 _MOST_ROWS = 200_000  # where so many pieces would need more than this, their recorded values serve
-_ROWS_FOR_STATISTICS = 20_000
-_ROWS_FOR_CURVES = 200
+_ROWS_FOR_STATISTICS = 8000
+_ROWS_FOR_CURVES = 120
 
 
 @dataclass(frozen=True)

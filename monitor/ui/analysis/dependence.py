@@ -92,10 +92,7 @@ class CombinedDependencePanel(ResultsPanel):
         order = np.sort(by_importance(results, _COLUMNS))
         for plot, feature in zip(self.plots, order, strict=False):
             plot.show(moves[:, feature], values[:, feature], time, shades, extent(values[:, order]))
-            low, high = extent(moves[:, feature])
-            step = tick_step(high - low, 3.3)  # pyqtgraph's own labels run into each other on so narrow an axis
-            marks = [(value, tick_text(value, step)) for value in ticks(low, high, step)]
-            plot.widget.getAxis("bottom").setTicks([marks, []])
+            plot.widget.getAxis("bottom").setTicks([_few_ticks(*extent(moves[:, feature])), []])
             y_label = shap_label(policy.outputs[output]) if plot is self.plots[0] else ""
             set_axis_labels(plot.widget, feature_label(policy.features[feature], sets[0].rolling, short=True), y_label)
         self.key.show_items(*self.key.items, left_out(policy, order))
@@ -127,3 +124,13 @@ class CombinedDependencePanel(ResultsPanel):
             self.key.show_items("Segment", *(item for group in shown for item in ([palette[group]], str(group + 1))))
         distinct, index = np.unique(palette, return_inverse=True)
         return [results.focus.by_segment], Shades(index[groups], distinct.tolist())
+
+
+def _few_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Two or three: pyqtgraph's own labels run into each other on so narrow an axis."""
+    low, high = 0.88 * low + 0.12 * high, 0.12 * low + 0.88 * high  # a label at the very edge would be dropped
+    step = tick_step(high - low, 5.5)
+    values = ticks(low, high, step)
+    if len(values) > 3:
+        values = [value for value in values if round(value / step) % 2 == 0]
+    return [(value, tick_text(value, step)) for value in values]

@@ -29,7 +29,7 @@ from monitor.ui.analysis.request import Request
 
 Part = TypeVar("Part")
 
-_STUDY_SAMPLES = 1200
+_STUDY_SAMPLES = 800
 _DOTS = 1000
 _DEEPSHAP_DOTS = 150
 _WEIGHT_ROWS, _WEIGHT_LINES = 250, 120
