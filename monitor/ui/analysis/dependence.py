@@ -127,10 +127,8 @@ class CombinedDependencePanel(ResultsPanel):
 
 
 def _few_ticks(low: float, high: float) -> list[tuple[float, str]]:
-    """Two or three: pyqtgraph's own labels run into each other on so narrow an axis."""
+    """Just two: pyqtgraph's own labels run into each other on so narrow an axis."""
     low, high = 0.88 * low + 0.12 * high, 0.12 * low + 0.88 * high  # a label at the very edge would be dropped
     step = tick_step(high - low, 5.5)
     values = ticks(low, high, step)
-    if len(values) > 3:
-        values = [value for value in values if round(value / step) % 2 == 0]
-    return [(value, tick_text(value, step)) for value in values]
+    return [(value, tick_text(value, step)) for value in values[:1] + values[-1:]]
