@@ -50,7 +50,7 @@ def split_by_rate(time_s: Floats, columns: list[Column]) -> list[Stream]:
     """A table's streams. A column that is regularly empty is a slower signal; an odd empty cell stays a gap."""
     full, slower = [], []
     for column in columns:
-        filled = ~np.isnan(column.values) if column.values.ndim == 1 else np.True_
+        filled = ~np.isnan(column.values) if column.values.ndim == 1 else np.ones(1, bool)
         pauses = 0 if filled.all() else np.count_nonzero(filled[:-1] & ~filled[1:])
         if pauses >= _FEW and pauses > 0.05 * np.count_nonzero(filled):
             own = Column(column.channel, column.values[filled], column.latched, column.origin)

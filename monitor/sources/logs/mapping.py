@@ -136,7 +136,7 @@ def standardise(log: Log, mapping: Mapping) -> None:
     taken = {entry.column for entry in mapping.values()}
     entries = {q: entry for q, entry in named_signals(log).items() if entry.column not in taken} | mapping
     replaced = {entry.column for entry in entries.values() if standard_signal(entry.column)}
-    replaced |= {name for name in log.columns if (signal := standard_signal(name)) and signal[0] in mapping}
+    replaced |= {name for name in log.columns if (named := standard_signal(name)) and named[0] in mapping}
     replaced |= {
         standard_channel(quantity, LOG_UNITS[entry.unit].stored_as).name for quantity, entry in entries.items()
     }

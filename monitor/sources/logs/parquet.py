@@ -20,7 +20,8 @@ _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 def read(path: Path, progress: Progress) -> Log:
-    columns, left_out, remarks = [], [], []
+    columns, left_out = [], []
+    remarks: list[str] = []
     try:
         with pq.ParquetFile(path) as file:
             schema = file.schema_arrow

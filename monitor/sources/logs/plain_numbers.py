@@ -36,18 +36,18 @@ def _fill(text: NDArray[np.uint8], separator: int, mark: int, table: Floats) -> 
             at += np.uint64(negative)
             digits = count = power = 0
             while _ZERO <= text[at] <= _NINE:
-                digits, count, at = 10 * digits + (np.int64(text[at]) - _ZERO), count + 1, at + one
+                digits, count, at = 10 * digits + (int(np.int64(text[at])) - _ZERO), count + 1, at + one
             if text[at] == mark:
                 at += one
                 while _ZERO <= text[at] <= _NINE:
-                    digits, count, at = 10 * digits + (np.int64(text[at]) - _ZERO), count + 1, at + one
+                    digits, count, at = 10 * digits + (int(np.int64(text[at])) - _ZERO), count + 1, at + one
                     power -= 1
             if count and (text[at] == _SMALL_E or text[at] == _CAPITAL_E):
                 sign = -1 if text[at + one] == _MINUS else 1
                 at += one + np.uint64(text[at + one] == _MINUS or text[at + one] == _PLUS)
                 exponent, first = 0, at
                 while _ZERO <= text[at] <= _NINE and exponent < 100:
-                    exponent, at = 10 * exponent + (np.int64(text[at]) - _ZERO), at + one
+                    exponent, at = 10 * exponent + (int(np.int64(text[at])) - _ZERO), at + one
                 if at == first:
                     return False
                 power += sign * exponent

@@ -57,12 +57,12 @@ def _index(content: Bytes, size: int, seeds: NDArray[np.int16], packets: Values)
     while at + _STAMP < size:
         start = at + _STAMP
         if content[start] == _V1 or content[start] == _V2:
-            length = np.int64(content[start + 1])
+            length = int(np.int64(content[start + 1]))
             if content[start] == _V1:
-                payload, sender, id_, signature = start + 6, start + 3, np.int64(content[start + 5]), 0
+                payload, sender, id_, signature = start + 6, start + 3, int(np.int64(content[start + 5])), 0
             else:
                 id_ = _little_endian(content, start + 7, 3)
-                payload, sender, signature = start + 10, start + 5, 13 * np.int64(content[start + 2] & 1)
+                payload, sender, signature = start + 10, start + 5, 13 * int(np.int64(content[start + 2] & 1))
             end = payload + length + 2 + signature
             cut |= end > size and not pending
             known = id_ < len(seeds) and seeds[id_] >= 0
@@ -85,7 +85,7 @@ def _index(content: Bytes, size: int, seeds: NDArray[np.int16], packets: Values)
 def _little_endian(content: Bytes, start: int, length: int) -> int:
     value = 0
     for place in range(length):
-        value |= np.int64(content[start + place]) << (8 * place)
+        value |= int(np.int64(content[start + place])) << (8 * place)
     return value
 
 
@@ -94,7 +94,7 @@ def _checksum(content: Bytes, start: int, stop: int, seed: int) -> int:
     """CRC-16/MCRF4XX over the packet, then over one byte that depends on the message's layout."""
     crc = 0xFFFF
     for at in range(start, stop + 1):
-        mixed = (np.int64(content[at]) if at < stop else np.int64(seed)) ^ (crc & 0xFF)
+        mixed = (int(np.int64(content[at])) if at < stop else int(np.int64(seed))) ^ (crc & 0xFF)
         mixed = (mixed ^ (mixed << 4)) & 0xFF
         crc = (crc >> 8) ^ (mixed << 8) ^ (mixed << 3) ^ (mixed >> 4)
     return crc

@@ -86,7 +86,7 @@ def _index(content: Bytes, size: int) -> tuple[Offsets, int, bool]:
 @kernel()
 def _end_of(content: Bytes, at: int) -> int:
     """0 where no message can start."""
-    length = np.int64(content[at]) + 256 * np.int64(content[at + 1])
+    length = int(np.int64(content[at])) + 256 * int(np.int64(content[at + 1]))
     return at + _HEADER_BYTES + length if length and _FIRST_LETTER <= content[at + 2] <= _LAST_LETTER else 0
 
 
