@@ -39,7 +39,9 @@ def is_number(cell: str) -> bool:
 
 
 def is_clock(cell: str) -> bool:
-    return re.match(_CLOCK, cell.strip()) is not None
+    """14:03 is not one, since it could be hours and minutes or minutes and seconds."""
+    match = re.match(_CLOCK, cell.strip())
+    return match is not None and (match["hours"] is not None or not match["seconds"].isdigit())
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:

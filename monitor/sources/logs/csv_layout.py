@@ -13,6 +13,7 @@ from monitor.sources.logs.suggest import quantity_like
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, since it also marks decimals
 _HEADER_ROWS = 5
+_TITLE_ROWS = 100
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|//|```)")  # but not a spreadsheet's #DIV/0!
 
 
@@ -59,7 +60,10 @@ def find_layout(lines: list[str]) -> Layout:
 def _layout_with(lines: list[str], separator: str) -> Layout | None:
     # Line by line, so that a stray quotation mark in a title swallows nothing.
     rows = [next(iter(split_rows([line], separator)), []) for line in lines]
-    data = [index for index, row in enumerate(rows) if _is_data(row)]
+    is_data = [_is_data(row) for row in rows]
+    # A title may hold numbers, so data start only after a row that clearly is the header.
+    headers = (n for n, row in enumerate(rows[:_TITLE_ROWS]) if not is_data[n] and _names_signals(row))
+    data = [index for index in range(next(headers, 0), len(rows)) if is_data[index]]
     if not data:
         return None
     width = Counter(len(rows[index]) for index in data).most_common(1)[0][0]
@@ -98,6 +102,10 @@ def _names(rows: list[list[str]]) -> list[str]:
     units = next((row for row in rows[header + 1 :] if _is_units(row)), [])
     pairs = zip_longest(rows[header], units[: len(rows[header])], fillvalue="")
     return [_with_unit(name, unit.strip("[]() ")) for name, unit in pairs]
+
+
+def _names_signals(row: list[str]) -> bool:
+    return sum(standard_signal(name) is not None for name in row[:40]) > 1
 
 
 def _is_signal(name: str) -> bool:

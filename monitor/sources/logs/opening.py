@@ -74,7 +74,7 @@ def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress,
         kind = format_of(path)
         if kind is not ACMI and (options.pair or options.rules_file):
             raise InputError(f"--pair and --rules are for ACMI engagements, and {path} is not one.")
-        if kind is RECORDING:
+        if kind is RECORDING and (lenient or not mapping):
             from monitor.sources.recorded import RecordedSource
 
             return RecordedSource(path)

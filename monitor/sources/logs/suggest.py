@@ -73,10 +73,11 @@ def nearest(name: str, names: list[str]) -> str:
 
 
 def _match(name: str) -> tuple[str | None, int]:
-    words = split_unit(name)[0][-8:]
+    words, unit = split_unit(name)
+    words = words[-8:]
     for start in range(len(words)):
         text = "".join(words[start:])
-        if start and len(text) < 3:  # `v` alone is an airspeed, `battery_v` is not
+        if start and len(text) < 3 and not unit:  # `v` alone is an airspeed, `battery_v` is not
             break
         for quantity, pattern in _PATTERNS.items():
             if re.fullmatch(pattern, text):

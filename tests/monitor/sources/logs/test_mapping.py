@@ -85,6 +85,7 @@ def test_suggestions():
     wanted = {
         "imu.GyrY": ("q", None),
         "Roll Rate (deg/s)": ("p", "deg_s"),
+        "/fdm/jsbsim/velocities/r-rad_sec": ("r", "rad_s"),
         "DesRoll": ("phi_ref", None),
         "pitch_deg": ("theta", "deg"),
         "elev_cmd": ("elevator", None),
