@@ -1,5 +1,6 @@
-"""The default controller and the detectors on JSBSim's aircraft, on unseen seeds. About five minutes."""
+"""The default controller and the detectors on JSBSim's aircraft, on unseen seeds. About three minutes, or name some."""
 
+import sys
 from collections import Counter
 
 import numpy as np
@@ -11,7 +12,7 @@ RUNS = 20
 
 
 def main():
-    for model in ("c172p", "global5000", "f16", "T38"):
+    for model in sys.argv[1:] or ("c172p", "global5000", "f16", "T38"):
         healthy, failed = (summaries(RUNS, f"aircraft.model={model}", *fault) for fault in ((), (AILERON,)))
         kinds = Counter(f"{alert.kind} {alert.subject}" for run in healthy for alert in nuisances(run))
         named = [67.0 <= first_s(run, "fault", "aileron") == first_s(run, "fault") < np.inf for run in failed]

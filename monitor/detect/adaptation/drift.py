@@ -61,16 +61,16 @@ class Pin:
         return float(now.std() / old.std()) if len(old) and old.std() > 0.0 else math.nan
 
 
-class Gap:
-    """The running RMS of an output's difference from the pinned weights' output, and of that output itself."""
+class RunningRms:
+    """Its memory fades only over the samples that count."""
 
     def __init__(self, memory_s: float, period_s: float) -> None:
         self._step = -math.expm1(-period_s / memory_s)
-        self._powers: Any = np.zeros(1, [(name, "f8") for name in ("weight", "gap", "old")])[0]
+        self._mean: Any = np.zeros(1, [("weight", "f8"), ("power", "f8")])[0]
 
-    def update(self, counts: Flags, now: Floats, old: Floats) -> tuple[Floats, Floats]:
-        """`now` and `old` hold a value for each sample that counts. NaN until the memory is half full."""
-        return _average(self._powers, self._step, counts, now - old, old.copy())
+    def update(self, counts: Flags, values: Floats) -> Floats:
+        """`values` has one for each sample that counts. The result is NaN until the memory is half full."""
+        return _average(self._mean, self._step, counts, np.ascontiguousarray(values))
 
 
 @kernel()
@@ -102,15 +102,12 @@ def _follow(clocks: Any, newer: Floats, older: Floats, time: Floats, weights: Fl
 
 
 @kernel()
-def _average(power: Any, step: float, counts: Flags, gap: Floats, old: Floats) -> tuple[Floats, Floats]:
-    rms_gap, rms_old = np.empty(len(counts)), np.empty(len(counts))
-    used = 0
+def _average(mean: Any, step: float, counts: Flags, values: Floats) -> Floats:
+    rms, used = np.empty(len(counts)), 0
     for row in range(len(counts)):
-        if counts[row] and math.isfinite(gap[used]):
-            power.weight += step * (1.0 - power.weight)
-            power.gap += step * (gap[used] ** 2 - power.gap)
-            power.old += step * (old[used] ** 2 - power.old)
+        if counts[row] and math.isfinite(values[used]):
+            mean.weight += step * (1.0 - mean.weight)
+            mean.power += step * (values[used] ** 2 - mean.power)
         used += counts[row]
-        scale = 1.0 / power.weight if power.weight > 0.5 else math.nan
-        rms_gap[row], rms_old[row] = math.sqrt(scale * power.gap), math.sqrt(scale * power.old)
-    return rms_gap, rms_old
+        rms[row] = math.sqrt(mean.power / mean.weight) if mean.weight > 0.5 else math.nan
+    return rms

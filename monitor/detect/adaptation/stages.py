@@ -5,15 +5,18 @@ import math
 import numpy as np
 
 from monitor.contracts import ABNORMAL, NORMAL, UNKNOWN, Evidence, Finding, Output, Setup, Stage, States
-from monitor.detect.adaptation.drift import STILL_S, Gap, Pin
+from monitor.detect.adaptation.drift import STILL_S, Pin, RunningRms
 from monitor.detect.adaptation.tracking import AXES, FAILING, HELD, LAGGING, NO_DATA, UNDECIDED, Tracking
 from monitor.signals import Block, Flags, Policy
 from monitor.standard_signals import HEALTH
 
 NO_EFFECT = 0.05  # nothing adapts to a surface with less than this left, even if tracking does not need it
+REQUOTE = 0.15  # the change of gain at which a standing `adapted` is reworded
 SHIFT_MEMORY_S = 10.0
 # A shift is a difference of this share of the earlier output. It ends at the lower share.
 SHIFT, SHIFT_ENDS = 0.5, 0.25
+# Gusts retune a surface with no fault at all. The air was rough if its error passed this share of its tolerance.
+ROUGH, ROUGH_SHIFT = 0.4, 1.5
 LEAST_SHIFT = 0.005  # of the output's scale
 
 
@@ -43,11 +46,26 @@ class Adaptation(Stage):
         self._tracking = Tracking(self._axis, setup.period_s) if setup.has(*signals) else None
         self._pin = Pin(policy, output)
         self._evidence = tuple(name for name in (*signals, f"{surface}_deg") if setup.has(name))
+        self._quoted_gain, self._was_adapted, self._was_in_use = math.nan, False, False
+
+    def _requotes(self, block: Block, adapted: Flags, in_use: Flags) -> Flags:
+        """The gain goes on settling after `adapted` is raised, so look at it again as each manoeuvre ends."""
+        raised = adapted & ~np.append(self._was_adapted, adapted[:-1])
+        ended = adapted & ~in_use & np.append(self._was_in_use, in_use[:-1])
+        self._was_adapted, self._was_in_use = adapted[-1], in_use[-1]
+        revise = np.zeros(len(block), bool)
+        for row in np.flatnonzero(raised | ended).tolist():
+            gain = self._pin.gain(block, row)
+            revise[row] = not raised[row] and abs(gain - self._quoted_gain) > REQUOTE * self._quoted_gain
+            if raised[row] or revise[row]:
+                self._quoted_gain = gain
+        return revise
 
     def process(self, block: Block, restarts: Flags) -> Output:
         surface, axis, failed = self._surface, self._axis, _failed(block, self._surface)
         rows = self._tracking.update(block, failed) if self._tracking else None
-        changed_s = self._pin.update(block, failed, _in_use(block, surface))
+        in_use = _in_use(block, surface)
+        changed_s = self._pin.update(block, failed, in_use)
         if changed_s is None:
             return Output()
         verdict = np.full(len(block), UNDECIDED) if rows is None else rows["verdict"]
@@ -58,6 +76,8 @@ class Adaptation(Stage):
         not_adapting = failed & ((verdict == FAILING) | ((verdict == LAGGING) & ~learning))
         adapting = failed & learning & ~adapted & ~not_adapting
         known = (verdict != NO_DATA) & (failed | (block[f"{surface}.health"] > HEALTH.index("unknown")))
+
+        revise = self._requotes(block, adapted, in_use)
 
         def evidence(message: str, row: int) -> Evidence:
             facts = {"Fault found at": f"{self._pin.event_s:.1f} s"}
@@ -88,7 +108,7 @@ class Adaptation(Stage):
         return Output(
             findings=[
                 Finding("adapting", surface, _states(adapting, known), describe_adapting),
-                Finding("adapted", surface, _states(adapted, known), describe_adapted),
+                Finding("adapted", surface, _states(adapted, known), describe_adapted, revise=revise),
                 Finding("not-adapting", surface, _states(not_adapting, known), describe_not_adapting),
             ]
         )
@@ -101,21 +121,25 @@ class StrategyShift(Stage):
         self._surface, self._others, self._unit = surface, others, policy.outputs[output].unit
         self._least = LEAST_SHIFT * abs(policy.output_scale[output]) if policy.output_scale else 0.0
         self._inputs, self._weights = policy.column("input"), policy.column("weights")
-        self._pin, self._gap = Pin(policy, output), Gap(SHIFT_MEMORY_S, setup.period_s)
+        self._pin = Pin(policy, output)
+        self._gap, self._earlier, self._unrest = (RunningRms(SHIFT_MEMORY_S, setup.period_s) for _ in range(3))
         self._evidence = tuple(name for name in (f"{surface}_deg", AXES[surface].measured) if setup.has(name))
 
     def process(self, block: Block, restarts: Flags) -> Output:
         surface, failed = self._surface, {other: _failed(block, other) for other in self._others}
         another_failed = np.logical_or.reduce(list(failed.values()))
-        in_use = _in_use(block, surface)
-        if self._pin.update(block, another_failed, in_use) is None:
+        axis, in_use = AXES[surface], _in_use(block, surface)
+        changed_s = self._pin.update(block, another_failed, in_use)
+        before, share = block.time < self._pin.event_s, np.full(len(block), SHIFT)
+        if axis.measured in block and axis.demand in block:
+            share[self._unrest.update(before, axis.error(block)[before]) > ROUGH * axis.tolerance] = ROUGH_SHIFT
+        if changed_s is None:
             return Output()
-        counts = in_use & (block.time >= self._pin.event_s)
-        gap, earlier = self._gap.update(
-            counts, *self._pin.outputs(block[self._weights][counts], block[self._inputs][counts])
-        )
+        counts = in_use & ~before
+        now, old = self._pin.outputs(block[self._weights][counts], block[self._inputs][counts])
+        gap, earlier = self._gap.update(counts, now - old), self._earlier.update(counts, old)
         applies = another_failed & ~_failed(block, surface) if f"{surface}.health" in block else another_failed
-        shifted = applies & (gap > np.maximum(SHIFT * earlier, self._least))
+        shifted = applies & (gap > np.maximum(share * earlier, self._least))
         known = shifted | ~applies | (gap < SHIFT_ENDS * earlier)
 
         def describe(row: int) -> Evidence:

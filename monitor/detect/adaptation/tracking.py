@@ -35,6 +35,9 @@ class Axis(NamedTuple):
     hold_s: float  # for how long tracking must be good to count as held
     follows_demand: bool  # otherwise it should stay at zero whatever is demanded
 
+    def error(self, block: Block) -> Floats:
+        return block[self.measured] - block[self.demand] if self.follows_demand else block[self.measured]
+
 
 AXES = {
     "aileron": Axis("roll rate", "deg/s", "p_deg_s", "p_ref_deg_s", 1.5, 0.3, 2.0, True),
@@ -62,10 +65,8 @@ class Tracking:
     def update(self, block: Block, failed: Flags) -> np.ndarray:
         """For each sample: verdict, shortfall, RMS error now and when healthy, and when tracking came back."""
         axis, rows = self._axis, np.empty(len(block), _ROW)
-        demand = block[axis.demand]
-        error = block[axis.measured] - demand if axis.follows_demand else block[axis.measured]
         limits = (axis.least_demand, axis.tolerance, axis.hold_s, axis.follows_demand)
-        _judge(self._state, self._period_s, *limits, block.time, demand, error, failed, rows)
+        _judge(self._state, self._period_s, *limits, block.time, block[axis.demand], axis.error(block), failed, rows)
         return rows
 
 
@@ -116,7 +117,7 @@ def _judge(
             poor = excess > POOR_SHORTFALL + allowance or size > 2.0
             gross = excess > GROSS_SHORTFALL + allowance or size > 4.0
 
-            if good and not state.good_s:
+            if good and not state.good_s and state.verdict != HELD:
                 state.back_s = time[i]
             state.good_s = state.good_s + period_s if good else 0.0
             state.poor_s = state.poor_s + period_s if poor else 0.0

@@ -36,6 +36,11 @@ def test_a_frozen_controller_never_adapts(overrides):
     assert story(fly(AILERON, "controller.learning=false", *overrides)) == ["fault", "not-adapting"]
 
 
+def test_what_gusts_teach_the_rudder_is_not_blamed_on_the_aileron():
+    summary = fly(AILERON, TURBULENT)
+    assert [alert.kind for alert in summary.alerts] == ["fault", "adapting", "adapted"]
+
+
 def test_level_flight_proves_nothing():
     assert story(fly("fault.time_s=5", "controller.dither_deg=0.2", "mission.bank_deg=[]")) == ["fault", "adapting"]
 
@@ -89,6 +94,12 @@ def test_any_streamed_learner_is_judged_and_its_gain_reported():
     assert 52 < TIME[row] < 58
     assert findings["adapted"].describe(row).message.startswith("Aileron gain is 4.0x")
     assert "strategy-shift" not in raised(findings)
+
+
+def test_the_quoted_gain_follows_further_learning():
+    adapted = judge(np.interp(TIME, [42, 52, 70, 110], [1.0, 3.75, 3.75, 4.5]))["adapted"]
+    (row,) = np.flatnonzero(adapted.revise)
+    assert adapted.describe(row).message.startswith(("Aileron gain is 4.3x", "Aileron gain is 4.4x"))
 
 
 def test_weights_that_move_to_no_purpose_are_not_adapting():
