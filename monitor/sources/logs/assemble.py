@@ -11,7 +11,7 @@ from monitor.signals import EPISODE, PHASE, Channel, Floats, RunInfo
 from monitor.sources.logs.align import LogSource, Stream, split_by_rate, thinned, time_base
 from monitor.sources.logs.clock import Repairs, put_in_order, usual_step
 from monitor.sources.logs.limits import check_channel_count
-from monitor.sources.logs.model import MONITORED, Column, Log, counted, listed
+from monitor.sources.logs.model import FLIGHT_MODE, MONITORED, Column, Log, counted, listed
 from monitor.standard_signals import QUANTITIES, standard_channel
 
 # Past this many values, a log of many topics is sampled more slowly, though never below MIN_THINNED_HZ.
@@ -19,7 +19,7 @@ MAX_SPREAD_VALUES = 100_000_000
 MIN_THINNED_HZ = 50
 
 _STANDARD = [standard_channel(name, unit).name for name, quantity in QUANTITIES.items() for unit in quantity.units]
-_RANK = {name: rank for rank, name in enumerate(_STANDARD)}
+_RANK = {name: rank for rank, name in enumerate(dict.fromkeys([*_STANDARD, FLIGHT_MODE, PHASE, EPISODE]))}
 _LEADS = ("p_deg_s", "q_deg_s", "phi_deg")  # the first that a log has sets its time base
 
 

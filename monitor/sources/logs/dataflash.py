@@ -35,6 +35,7 @@ _MODES = {
     "Rover": mavutil.mode_mapping_rover,
     "Sub": mavutil.mode_mapping_sub,
 }
+_UNIT_SYMBOLS = {"UNKNOWN": "", "deglatitude": "deg", "deglongitude": "deg", "degheading": "deg"}
 _FULL_DEFLECTION = 4500
 _HOVER_LOG_STEP_S = 0.5  # a quadplane writes QTUN at 25 Hz, and only while its lift motors run
 
@@ -143,7 +144,7 @@ def _message(form: DFReader.DFFormat, fields: dict[str, Values]) -> Message | No
     clocks = [name for name in _CLOCKS if name in fields and (name != "T" or form.name.startswith("GPS"))]
     if not clocks or fields[clocks[0]].dtype.kind not in "iu":
         return None
-    units = {name: "" if (unit := form.get_unit(name)) == "UNKNOWN" else unit for name in form.columns}
+    units = {name: _UNIT_SYMBOLS.get(unit := form.get_unit(name), unit) for name in form.columns}
     others = {name: values for name, values in fields.items() if name != clocks[0]}
     return Message(form.name, 0, fields[clocks[0]] / _CLOCKS[clocks[0]], others, units)
 

@@ -132,9 +132,10 @@ def resolved(mapping: Mapping, log: Log, path: Path, lenient: bool = False) -> M
 
 def standardise(log: Log, mapping: Mapping) -> None:
     """Put the standard signals first, converted. A column that only spelled one out differently is replaced by it."""
-    sources = scalar_columns(log)
     taken = {entry.column for entry in mapping.values()}
     entries = {q: entry for q, entry in named_signals(log).items() if entry.column not in taken} | mapping
+    sources = scalar_columns(log)
+    sources = {quantity: sources[entry.column] for quantity, entry in entries.items()}
     replaced = {entry.column for entry in entries.values() if standard_signal(entry.column)}
     replaced |= {name for name in log.columns if (named := standard_signal(name)) and named[0] in mapping}
     replaced |= {
@@ -145,7 +146,7 @@ def standardise(log: Log, mapping: Mapping) -> None:
     for quantity in reversed(QUANTITIES):
         if quantity not in entries:
             continue
-        topic, column = sources[entries[quantity].column]
+        topic, column = sources.pop(quantity)  # so that a large table is never held twice
         signal = _converted(quantity, entries[quantity], column)
         if signal.channel.name != TIME:
             topic.columns.insert(0, signal)

@@ -6,6 +6,7 @@ That is faster, and it keeps damaged bytes from pyulog, which can loop on them f
 
 import contextlib
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ _HEADER_BYTES = 3
 _DATA_HEADER = np.dtype([("size", "<u2"), ("type", "u1"), ("id", "<u2")])  # the size counts from the id on
 _APPENDED_OFFSETS = slice(_FILE_HEADER + _HEADER_BYTES + 16, _FILE_HEADER + _HEADER_BYTES + 40)  # in the flags
 _LONGEST_AFTER_DAMAGE = 2000
+_ARRAY_LENGTH = re.compile(rb"\[(\d{1,18})\] ")
 
 
 def read(path: Path, progress: Progress) -> Log:
@@ -113,6 +115,7 @@ def _outline(content: Bytes, offsets: Offsets, headers: Values, examples: list[i
 
 
 def _parse(path: Path, content: bytes) -> pyulog.ULog:
+    check_channel_count(path, max(map(int, _ARRAY_LENGTH.findall(content)), default=0))  # pyulog lists every element
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # its warnings would spoil --json
             return pyulog.ULog(io.BytesIO(content))

@@ -30,6 +30,8 @@ def test_px4_signals_are_converted_and_never_taken_from_the_future(tmp_path):
     assert_array_equal(block["on_ground_norm"], np.arange(100) < 25)
     assert [block[f"{name}_norm"][0] for name in ("aileron", "rudder", "throttle", "flaps")] == [0.25, 0.75, 1, 0.125]
     assert modes(info, block) == ["MANUAL", "AUTO_MISSION"]
+    is_raw = ["." in channel.name for channel in info.channels]
+    assert is_raw == sorted(is_raw)
     assert_array_equal(block["vehicle_angular_velocity.xyz[0]"], writers.roll_rate(np.arange(100)))
 
 
@@ -165,3 +167,10 @@ def test_many_slow_topics_are_not_spread_over_a_fast_time_base(tmp_path, monkeyp
     assert (len(source.info.channels), source.info.period_s) == (1007, 0.0025)
     monkeypatch.setattr(assemble, "MAX_SPREAD_VALUES", 10_000_000)
     assert "sampled at 50 Hz instead of 400 Hz" in remarks(open_log(path).info)
+
+
+def test_a_topic_past_the_channel_limit_is_refused_before_it_is_laid_out(tmp_path):
+    log = writers.ULogWriter(status="float[900000000] values;")
+    log.add("status", writers.START_US, "f", 1)
+    with pytest.raises(InputError, match="the limit is 10,000"):
+        read(tmp_path / "log.ulg", log.content())
