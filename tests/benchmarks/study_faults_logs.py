@@ -1,0 +1,186 @@
+"""Fault detection on aircraft that it has never seen: `alfa`, `citation`, `jsbsim`, or all. About two minutes."""
+
+import csv
+import math
+import os
+import sys
+from collections import Counter
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+import numpy as np
+
+from monitor.detect.faults import Baseline, HealthyFlight, thrust, watch
+from monitor.detect.faults.forces import Predictor
+from monitor.signals import Block
+from monitor.sources.logs import open_log
+from tests.benchmarks.flights import blocks
+from tests.benchmarks.measure import report
+from tests.faults import faults_in, without
+from tests.jsbsim_flights import AIRCRAFT, Plan, fly
+from tests.support import ROOT
+
+DATA = Path(os.environ.get("WINGSIGHT_DATA", ROOT.parent / "shared" / "data"))
+FACTORS = (0.5, 0.7, 0.85, 1.0, 1.2, 1.4, 2.0)  # the thresholds that are tried, as multiples of the shipped ones
+FIRST_SEED = 1000  # the detector was tuned on seeds below 300
+
+
+class Flight(NamedTuple):
+    name: str
+    fault: str
+    onset_s: float
+    block: Block
+
+    @property
+    def day(self):
+        return self.name[:10]
+
+
+def load(path):
+    return Block.join(list(blocks(open_log(path))))
+
+
+def alfa_flights(folder):
+    with (folder / "labels.tsv").open() as file:
+        labels = list(csv.DictReader(file, delimiter="\t"))
+    return [
+        Flight(row["file"], row["fault"], float(row["onset_s"] or "inf"), load(folder / row["file"])) for row in labels
+    ]
+
+
+def first_fault(flight, flights):
+    """The time and subject of the first alert, with the other healthy flights as baseline."""
+    healthy = [other for other in flights if other.fault == "none" and other is not flight]
+    baseline = Baseline(tuple(HealthyFlight(other.name, other.block) for other in healthy))
+    alerts = faults_in(flight.block, baseline)
+    return (alerts[0].time_s, alerts[0].subject) if alerts else (math.inf, None)
+
+
+def is_right(flight, time_s):
+    return time_s >= flight.onset_s and math.isfinite(time_s) == (flight.fault != "none")
+
+
+def scaled(part, factor):
+    """The detector with one part's threshold multiplied."""
+    if part in watch.FROM_ATTITUDE:
+        caution = watch.FROM_ATTITUDE[part]
+        return patch.dict(watch.FROM_ATTITUDE, {part: caution._replace(band_alone=factor * caution.band_alone)})
+    predictor = Predictor.PITCH_DEMAND if part == "engine" else Predictor.SIDE_FORCE
+    rule = thrust.SUDDEN[predictor]
+    moved = rule._replace(errors=factor * rule.errors, floor_m_s2=factor * rule.floor_m_s2)
+    return patch.dict(thrust.SUDDEN, {predictor: moved})
+
+
+def held_out(flights):
+    """Each day is judged with the middle one of the thresholds that do best on the other days."""
+    parts, tried = ("aileron", "elevator", "rudder", "engine"), {}
+    for part, factor in product(parts, FACTORS):
+        with scaled(part, factor):
+            tried[part, factor] = [is_right(flight, first_fault(flight, flights)[0]) for flight in flights]
+    results = []
+    for day in sorted({flight.day for flight in flights}):
+        others, chosen = np.array([flight.day != day for flight in flights]), []
+        for part in parts:
+            scores = np.array([np.sum(others & tried[part, factor]) for factor in FACTORS])
+            best = np.flatnonzero(scores == scores.max())
+            chosen.append(FACTORS[best[len(best) // 2]])
+        print(f"{day}: thresholds x", dict(zip(parts, chosen, strict=True)))
+        first, second, third, fourth = map(scaled, parts, chosen)
+        with first, second, third, fourth:
+            results += [(flight, *first_fault(flight, flights)) for flight in flights if flight.day == day]
+    return results
+
+
+def score(results):
+    right = [(flight, time_s, subject) for flight, time_s, subject in results if is_right(flight, time_s)]
+    for fault, count in Counter(flight.fault for flight, _, _ in results).items():
+        found = [(time_s - flight.onset_s, subject) for flight, time_s, subject in right if flight.fault == fault]
+        line = f"  {fault}: {len(found)} of {count} right"
+        if found and fault != "none":
+            named = sum(subject == fault for _, subject in found)
+            line += f", {named} named, median delay {np.median([delay for delay, _ in found]):.1f} s"
+        print(line)
+    delays = [time_s - flight.onset_s for flight, time_s, _ in right if flight.fault != "none"]
+    report(f"Flights right, of {len(results)}", len(right), "", ">=", 24)
+    report("False alarms", sum(time_s < flight.onset_s for flight, time_s, _ in results), "", "<=", 1)
+    report("Delay, median", np.median(delays), "s", "<=", 2)
+    report("Delay, mean", np.mean(delays), "s")
+
+
+def alfa():
+    flights = alfa_flights(DATA / "alfa")
+    print("\nALFA, each day held out")
+    score(held_out(flights))
+    print("\nALFA, shipped thresholds")
+    score([(flight, *first_fault(flight, flights)) for flight in flights])
+
+
+def with_weak_aileron(block, onset_s):
+    """Four times the aileron's motion for the same roll is what a 25 % aileron looks like."""
+    aileron, row = block["aileron_position_deg"].copy(), np.searchsorted(block.time, onset_s)
+    aileron[row:] = aileron[row] + 4 * (aileron[row:] - aileron[row])
+    next_roll_s = block.time[row + np.argmax(np.abs(block["p_deg_s"][row:]) > 2)]
+    return block.with_columns({"aileron_position_deg": aileron}), next_roll_s
+
+
+def citation():
+    block = load(DATA / "citation" / "flight.csv")
+    print("\nThe Citation flight; a roll is 2 deg/s")
+    report("Fault alerts in 80 minutes", len(faults_in(block)), "", "==", 0)
+    delays = {}
+    for onset_s in range(800, 4700, 100):
+        weakened, next_roll_s = with_weak_aileron(block, onset_s)
+        alerts = faults_in(weakened)
+        named = [alert.subject for alert in alerts] == ["aileron"] and alerts[0].time_s >= onset_s
+        delays[onset_s] = max(alerts[0].time_s - next_roll_s, 0.0) if named else math.inf
+    report(f"Named within 5 s of the next roll, of {len(delays)} onsets", sum(delay <= 5 for delay in delays.values()))
+    report("Delay from the next roll, median", np.median(list(delays.values())), "s", "<=", 5)
+    print("Later than 5 s:", {onset_s: round(float(delay), 1) for onset_s, delay in delays.items() if delay > 5})
+
+
+def jsbsim_plan(seed, gusts_m_s):
+    rng = np.random.default_rng(seed)
+    surface = (None, "aileron", "elevator")[seed // len(AIRCRAFT) % 3]
+    return Plan(
+        list(AIRCRAFT)[seed % len(AIRCRAFT)],
+        int(rng.integers(FIRST_SEED, 10**6)),
+        surface,
+        remaining=rng.uniform(0.25, 0.5),
+        fault_s=rng.uniform(100, 120),
+        duration_s=145 if surface else 240,
+        flaps_s=rng.uniform(60, 180) if not surface and rng.random() < 0.5 else math.inf,
+        gusts_m_s=gusts_m_s,
+        manoeuvres=rng.choice(["steps", "sines"]),
+        rate_hz=int(rng.choice([10, 25, 50])),
+    )
+
+
+def jsbsim():
+    for title, gusts_m_s, count in (("calm air", 0.0, 120), ("turbulence", 5.0, 48)):
+        outcomes = Counter()
+        for seed in range(FIRST_SEED, FIRST_SEED + count):
+            plan = jsbsim_plan(seed, gusts_m_s)
+            alerts = faults_in(without(fly(plan), "position"))
+            if any(alert.subject != plan.surface or alert.time_s < plan.fault_s for alert in alerts):
+                outcomes["false alarm"] += 1
+            elif not plan.surface:
+                outcomes["healthy and quiet"] += 1
+            else:
+                outcomes[
+                    "missed" if not alerts else "in time" if alerts[0].time_s <= plan.fault_s + 10 else "late"
+                ] += 1
+        print(f"\nJSBSim, {title}: {dict(outcomes)}")
+        report("Flights right", 100 * (outcomes["in time"] + outcomes["healthy and quiet"]) / count, "%", ">=", 95)
+        report("False alarms", outcomes["false alarm"], "", "==", 0)
+
+
+def main():
+    for study in (alfa, citation, jsbsim):
+        if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            study()
+
+
+if __name__ == "__main__":
+    main()
