@@ -71,6 +71,10 @@ def _toggle_second_cursor(session: Session) -> None:
     session.set_second_cursor(None if session.second_cursor_s == session.cursor_s else session.cursor_s)
 
 
+def _pilot_flies(session: Session) -> bool:
+    return session.info.kind == "combat" and session.switched_on("pilot", bool(session.info.scenario.get("pilot")))
+
+
 def _toggle_theme(window: Window) -> None:
     window.set_theme("dark" if theme.current().name == "light" else "light")
 
@@ -106,9 +110,9 @@ MENUS: dict[str, list[Action | None]] = {
         _on_session(
             "Hand over to the pilot",
             "H",
-            lambda session: session.send("pilot", {"on": not session.switched_on("pilot")}),
+            lambda session: session.send("pilot", {"on": not _pilot_flies(session)}),
             lambda session: session.running and session.info.kind == "combat",
-            lambda session: session.info.kind == "combat" and session.switched_on("pilot"),
+            _pilot_flies,
         ),
         None,
         Action("Run again with other settings…", "Ctrl+Shift+N", files.run_again, files.has_scenario),

@@ -87,6 +87,14 @@ def test_the_operator_injects_a_fault_and_freezes_learning(window):
     assert not np.any(recorded.read(["learning"], paused_s + 0.01)["learning"])
 
 
+@pytest.mark.parametrize("pilot_first", [False, True])
+def test_one_key_hands_a_combat_over_and_back(window, pilot_first):
+    session = fly(window, "combat", f"pilot={str(pilot_first).lower()}", until_s=1, speed=10)
+    for flies in (not pilot_first, pilot_first):
+        press(window, "H")
+        wait_until(lambda flies=flies: session.sample["pilot"] == flies, 10)
+
+
 def test_the_demo_tells_its_whole_story_in_under_a_minute(show_panel):
     """On a simulated wall clock, against the alerts of the real flight."""
     history = run_source(load_scenario(DEMO, ["duration_s=200"]).open(), explain=False)
