@@ -1,19 +1,20 @@
 """What the user asked to see: a run to fly now, or a file to look back on."""
 
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from monitor.contracts import Progress, Source, no_progress
-from monitor.history import History
+from monitor.history import CACHE_BYTES, PAGE_ROWS, History
 from monitor.notes import load_notes
+from monitor.paths import cache_folder
 from monitor.pipeline import Pipeline
-from monitor.recording import SUFFIX
+from monitor.recording import SUFFIX, Recorder
 from monitor.scenario import load_scenario
 from monitor.sources.logs import LogOptions, open_log
-
-_ROWS_PER_STEP = 16384
 
 
 @dataclass(frozen=True)
@@ -66,14 +67,20 @@ def _judge_log(path: Path, options: LogOptions | None, progress: Progress) -> Hi
 
 
 def history_of(source: Source, progress: Progress = no_progress, path: Path | None = None) -> History:
-    """Run a source to its end through the pipeline, in memory."""
-    pipeline = Pipeline(source)
+    """Run a source to its end through the pipeline. A large run is spooled to disk for as long as its History lives."""
+    info, spool = source.info, None
+    if (info.end_s or 0) / info.period_s * sum(channel.width or 1 for channel in info.channels) * 8 > CACHE_BYTES:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        spool = TemporaryDirectory(prefix="spool-", dir=cache_folder())
+    pipeline = Pipeline(source, Recorder(Path(spool.name) / f"run{SUFFIX}") if spool else None)
     history = History(pipeline.info, path)
+    if spool:
+        weakref.finalize(history, spool.cleanup)
     try:
-        while (update := pipeline.step(_ROWS_PER_STEP)) is not None:
+        while (update := pipeline.step(PAGE_ROWS)) is not None:
             history.append(update)
             progress(update.info.fraction_done(history.start_s, history.end_s))
     finally:
-        pipeline.close()
+        history.append(pipeline.close())
     history.final_summary = pipeline.summary()
     return history

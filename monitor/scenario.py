@@ -44,7 +44,9 @@ def load_scenario(name: str, overrides: Iterable[str] = ()) -> LoadedScenario:
     path = built_in.get(name.lower(), Path(name))
     if not path.is_file():
         raise InputError(f"No scenario '{name}': it is not a file, nor one of {', '.join(built_in)}.")
-    return scenario_from(with_overrides(_anchored(read_toml(path), path.parent), overrides), path.stem)
+    if not (table := read_toml(path)):
+        raise InputError(f"{path} holds no settings. For the default flight, run the scenario 'mission'.")
+    return scenario_from(with_overrides(_anchored(table, path.parent), overrides), path.stem)
 
 
 def scenario_from(table: dict[str, Any], title: str) -> LoadedScenario:

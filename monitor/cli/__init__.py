@@ -1,7 +1,9 @@
 """The command line. Commands import what they need when they run, so `--help` is quick."""
 
+import io
 import os
 import sys
+from typing import cast
 
 import typer
 
@@ -28,8 +30,11 @@ def demo(context: typer.Context, version: bool = typer.Option(False, "--version"
 def main() -> None:
     # The matrices are small, so a BLAS thread pool would only take the other cores from the window and from workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name="wingsight")
     except InputError as error:
-        print(f"wingsight: {error}", file=sys.stderr)
+        from monitor.cli.terminal import say
+
+        say(f"wingsight: {error}", error=True)
         sys.exit(2)

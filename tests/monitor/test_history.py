@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor import history as history_module
+from monitor import jobs
 from monitor.errors import InputError
 from monitor.history import PAGE_ROWS, History
 from tests.monitor.runs import made_up_columns, made_up_source, record
@@ -73,3 +74,15 @@ def test_a_recording_that_vanishes_while_open_gives_a_message(tmp_path, monkeypa
     (tmp_path / "run.arrows").unlink()
     with pytest.raises(InputError, match="moved or changed"):
         history.at(1.0)
+
+
+def test_a_large_log_is_spooled_while_it_is_open(tmp_path, monkeypatch):
+    for module in (history_module, jobs):
+        monkeypatch.setattr(module, "CACHE_BYTES", 1)
+    monkeypatch.setattr(jobs, "cache_folder", lambda: tmp_path)
+    history = jobs.history_of(made_up_source(ROWS))
+    assert len(history._pages) <= 2
+    np.testing.assert_array_equal(history.read(["p_deg_s"])["p_deg_s"], COLUMNS["p_deg_s"])
+    assert any(tmp_path.iterdir())
+    del history
+    assert not any(tmp_path.iterdir())
