@@ -21,8 +21,8 @@ from monitor.runner import Runner
 from monitor.signals import PHASE, Command, Floats, Policy, RunInfo
 from monitor.ui.playhead import Playhead
 
-_RACING_FRAMES = 3  # an unpaced run is drawn only this often, which leaves the processor to the worker
-_DRIFT = 1e-3  # of the span
+FRAMES_A_TURN = 3
+_DRIFT = 1.5e-3  # of the span
 _LOSSES_OF_SIGHT = (("stale-data", "link"), ("monitor-failed", "monitor"))
 
 
@@ -59,8 +59,8 @@ class Session(Playhead):
         self.segment_borders: list[float] = []  # for the timeline, once the Analysis view has found them
         self.stalled = False  # the watchdog has lost the worker
         self.frame = 0
-        self.drifting = False  # all that happened in this frame is that the live edge crept on by less than a pixel
-        self._appended = False
+        self.drifting = False  # all that happened in this frame is that the live edge crept on by a pixel or so
+        self._frames_owed = 0  # until every plot has had its turn to draw the newest samples
         self._output_number = 0
         self._sample: tuple[tuple[float, int], dict[str, Floats]] | None = None
         self._alerts: tuple[list[Event], list[Alert]] = ([], [])
@@ -256,7 +256,7 @@ class Session(Playhead):
         for event in update.events:
             if self.following and isinstance(event, AlertEvent) and (event.kind, event.change) == ("fault", "raised"):
                 self._turn_to(event.subject)
-        self._appended = True
+        self._frames_owed = FRAMES_A_TURN
         if update.events:
             self.touch()
 
@@ -272,14 +272,16 @@ class Session(Playhead):
 
     def tick(self, elapsed_s: float) -> None:
         """The window calls this once a frame."""
-        before_s, drifted = self.cursor_s, self.drifting
+        before_s = self.cursor_s
         self._advance(elapsed_s)
         self.frame += 1
-        self.drifting = not self._dirty and 0 < self.cursor_s - before_s < _DRIFT * self.span_s
+        self.drifting = not self._dirty and self.cursor_s - before_s < _DRIFT * self.span_s
         runner = self.runner if self.steerable else None
+        # An unpaced run is drawn only once a turn, which leaves the processor to the worker.
         racing = runner and math.isinf(runner.speed if self.history.end_s >= 0 else runner.training_speed)
-        if self._dirty or drifted or (self._appended and not (racing and self.frame % _RACING_FRAMES)):
-            self._dirty = self._appended = False
+        if self._dirty or (self._frames_owed and not (racing and self.frame % FRAMES_A_TURN)):
+            self.drifting &= not racing
+            self._dirty, self._frames_owed = False, self._frames_owed - 1 if self.drifting else 0
             self.changed.emit()
 
     def _occurrence(self, key: AlertKey, time_s: float) -> Alert:

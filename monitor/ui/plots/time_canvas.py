@@ -13,14 +13,13 @@ from monitor.contracts import LEVELS
 from monitor.signals import Floats
 from monitor.ui import theme
 from monitor.ui.plots.axes import tick_text, ticks, time_step
-from monitor.ui.session import Session
+from monitor.ui.session import FRAMES_A_TURN, Session
 from monitor.ui.widgets import Canvas
 
 Times = TypeVar("Times", float, Floats)
 
 RIGHT_MARGIN = 10
 _MOST_MARKS = 40  # with more in view, the timeline alone shows them
-_FRAMES_A_TURN = 3
 _turns = itertools.count()
 
 
@@ -145,5 +144,5 @@ class TimeCanvas(Canvas):
 
     def _update_in_turn(self) -> None:
         """While they creep along the plots take turns, which spares the processor and keeps their numbers readable."""
-        if not self.session.drifting or (self.session.frame + self._turn) % _FRAMES_A_TURN == 0:
+        if not self.session.drifting or (self.session.frame + self._turn) % FRAMES_A_TURN == 0:
             self.update()

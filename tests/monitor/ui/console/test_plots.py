@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QColor, QImage
 
+from monitor.pipeline import Update
 from monitor.runner import Runner
+from monitor.signals import Block
 from monitor.ui import theme
 from monitor.ui.flight.attitude import AttitudeIndicator
 from monitor.ui.plots.axes import steady_range, tick_step, tick_text, ticks
@@ -63,6 +65,21 @@ def test_the_mouse_sets_both_cursors_and_the_legend_reads_them(show_panel, qtbot
     session.set_overlay(Overlay(history_with(), shift_s=10.0))
     plot.grab()
     assert plot.legend.readings(session) == ["2500 Δ1500 (2000)"]
+
+
+def test_plots_that_take_turns_all_come_to_show_the_newest_sample(qtbot):
+    session = Session(history_with(), Runner(None))
+    plots, drawn_to = [ramp_plot(session) for _ in range(4)], {}
+    for plot in plots:
+        plot.update = lambda plot=plot: drawn_to.update({plot: session.cursor_s})
+        qtbot.addWidget(plot)
+    session.tick(0)
+    session.append(Update(session.info, Block({"time_s": np.array([100.0]), "ramp": np.ones(1)})))
+    session.tick(0)
+    assert 0 < list(drawn_to.values()).count(100.0) < len(plots)
+    session.tick(0)
+    session.tick(0)
+    assert set(drawn_to.values()) == {100.0}
 
 
 def test_the_horizon_tilts_against_the_bank_and_sinks_with_the_nose_up(show_panel):
