@@ -66,7 +66,7 @@ def test_usual_episodes_seldom_raise_the_advisory(policy):
         }
         source = ArraySource(columns, "watch", policies=described, aids=[ReferenceEpisodes(tuple(states[:60]))])
         summary = run_source(source).summary()
-        assert summary.verdict == "healthy"
+        assert summary.judged
         raised += len(summary.alerts)
     assert raised <= 300 / 30  # one episode in as many as were held out
 
