@@ -109,9 +109,8 @@ def advance(frame: Record, model: Record, state: Record, failed: bool) -> bool:
     _whiten(driver - state.band[0, _DRIVER], driver - needed - state.mean_v, model, state)
 
     # At first both gains forget the start's transient quickly.
-    recent_gain, usual_gain = lag_gain(step, RECENT_S), lag_gain(step, USUAL_S)
-    if state.age <= WARM_UP_S:
-        recent_gain, usual_gain = max(recent_gain, 2 / (state.count + 1)), max(usual_gain, 4 / (state.count + 3))
+    recent_gain = max(lag_gain(step, RECENT_S), 2 / (state.count + 1))
+    usual_gain = max(lag_gain(step, USUAL_S), 4 / (state.count + 3))
     _follow_noise(step, state, recent_gain, usual_gain, failed)
     _follow_doubt(frame, model, state, recent_gain)
     return True

@@ -29,7 +29,7 @@ ONSET_S, SETTLED_S = 0.4, 1.2  # after an alarm: the filters start again, then t
 LARGE_JUMP = 0.15  # of travel
 LEAK, CALM_LEAK = 0.3, 6.0  # evidence that gathers more slowly than this, a second, is feedback on noise
 CALIBRATED_ROUGHNESS = 25.0  # times the misfit's variance: gusts like the calibration's are in the misfit already
-LOOSE_MISFIT = 0.45
+FLAWLESS_MISFIT, LOOSE_MISFIT = 0.005, 0.45  # of the motion
 TUMBLING = 20.0**2  # (deg/s)²
 EXACT_MISFIT, NOISY = 0.02, 0.13  # of the motion: what an exact fit may leave beyond noise, and as noise
 
@@ -51,7 +51,7 @@ class Caution(NamedTuple):
 
 
 # Training moves every surface on purpose, in calm air and in one configuration; a log promises none of that.
-TRAINED = Caution(1.0, 23.0, whitened_alone=18.0, gust_weight=0.0, jump_floor=0.008, jump_s=0.04)
+TRAINED = Caution(1.0, 24.0, whitened_alone=18.0, gust_weight=0.0, jump_floor=0.008, jump_s=0.04)
 LOGGED = Caution(1.8, 7.0, band_alone=3.5, tolerated=0.16, slack=1.2, roughness_weight=2.8)
 # Gusts cause the attitude error at once, so no filter separates them from it. One of two ailerons is a small loss.
 FROM_ATTITUDE = {
@@ -66,10 +66,12 @@ _WATCH = np.dtype(
         ("envelope", ENVELOPE),
         ("residual", RESIDUAL),
         ("verdict", VERDICT),
-        *numbers("band_score whitened_score calm_score jump_for quiet error"),
+        *numbers("band_score whitened_score jump_for quiet error"),
+        ("calm_scores", "f8", 2),  # under the two calmest filters
         *numbers("information loss_sum failed_for reported moved_at"),
         ("aerodynamic", "?"),
         ("feels_gusts", "?"),
+        ("flawless", "?"),
     ],
     align=True,
 )
@@ -92,6 +94,7 @@ class RelationWatch:
             caution = caution._replace(band_alone=math.inf)
         watch["caution"], watch["envelope"] = tuple(caution), msgspec.structs.astuple(fit.envelope)
         watch["verdict"], watch["aerodynamic"] = blank_verdicts(1)[0], relation.aerodynamic
+        watch["flawless"] = exact and fit.misfit < 2 * fit.noise + FLAWLESS_MISFIT * fit.motion
         watch["feels_gusts"] = exact and relation.subject == "aileron"
         watch["reported"], watch["moved_at"] = np.nan, -math.inf
 
@@ -117,7 +120,7 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
             if not usable:
                 residual.count = residual.cursor = 0
             if not verdict.watching:
-                watch.band_score = watch.whitened_score = watch.calm_score = watch.jump_for = 0.0
+                watch.band_score = watch.whitened_score = watch.calm_scores[:] = watch.jump_for = 0.0
                 watch.quiet = residual.usual[BAND]
                 set_health(verdict, Health.UNKNOWN)
             elif failed:
@@ -154,27 +157,33 @@ def _has_failed(frame: Record, watch: Record, tolerated: float) -> bool:
 
     # A jump far beyond anything lately seen, which a hard-over causes whether or not the command moves.
     floor = min(caution.jump_floor * (1 + residual.spin / 100), LARGE_JUMP) * travel
-    allowed = (
-        floor + (6 + 20 / residual.age) * math.sqrt(watch.quiet) + 3 * math.sqrt(residual.doubt) + tolerated * abs(z)
-    )
+    usual = (6 + 20 / residual.age) * math.sqrt(watch.quiet) + 3 * math.sqrt(residual.doubt)
+    if watch.flawless and watch.quiet < 9 * watch.model.misfit**2:
+        # Mid-manoeuvre, earlier motion fills the band and hides a loss. A fit this good needs no allowance for it.
+        allowed = max(usual + 0.01 * abs(z), 0.75 * caution.error_floor * travel * (1 + residual.spin / 100))
+    else:
+        allowed = floor + usual + tolerated * abs(z)
     watch.jump_for = watch.jump_for + step if abs(v) > allowed else 0.0
-    watch.quiet += lag_gain(step, min(QUIET_S, residual.age)) * (
+    watch.quiet += lag_gain(step, min(QUIET_S, residual.age / 3)) * (
         min(v * v, 4 * watch.quiet + residual.doubt) - watch.quiet
     )
 
     # Whitened, where a controller that fights gusts does not look like a weak surface.
     ratio = _evidence(residual, residual.whitest, residual.variance, tolerated)
     watch.whitened_score = min(max(watch.whitened_score + ratio - LEAK * step, 0.0), 2 * caution.whitened_limit)
-    if is_calm(residual) and not frame.gusty and residual.spin < TUMBLING:
-        ratio = _evidence(residual, 0, max(1.1 * residual.background[0], residual.unexplained[0]), tolerated)
-        watch.calm_score = max(watch.calm_score + ratio - CALM_LEAK * step, 0.0)
-    else:
-        watch.calm_score = 0.0
+    calm = is_calm(residual) and not frame.gusty and watch.quiet < 2 * residual.doubt and residual.spin < TUMBLING
+    for index in range(2):
+        score = 0.0
+        if calm:
+            variance = max(1.1 * residual.background[index], residual.unexplained[index])
+            score = watch.calm_scores[index] + _evidence(residual, index, variance, tolerated) - CALM_LEAK * step
+        watch.calm_scores[index] = max(score, 0.0)
+    stirred = residual.vv[BAND] > 8 * watch.quiet  # the faintest gusts pass for calm, but they do not come suddenly
 
     return (
         (watch.band_score > caution.band_limit and watch.whitened_score > caution.whitened_limit)
         or watch.band_score > caution.band_alone
-        or watch.calm_score > caution.whitened_alone
+        or (stirred and max(watch.calm_scores[0], watch.calm_scores[1]) > caution.whitened_alone)
         or watch.jump_for > caution.jump_s
     )
 
