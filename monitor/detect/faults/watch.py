@@ -66,7 +66,8 @@ _WATCH = np.dtype(
         ("envelope", ENVELOPE),
         ("residual", RESIDUAL),
         ("verdict", VERDICT),
-        *numbers("band_score whitened_score jump_for quiet error"),
+        *numbers("band_score whitened_score jump_for error"),
+        ("quiet", "f8"),  # the variance of v in the band before whatever is happening now
         ("calm_scores", "f8", 2),  # under the two calmest filters
         *numbers("information loss_sum failed_for reported moved_at"),
         ("aerodynamic", "?"),
@@ -134,43 +135,57 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
 
 @kernel(inline="always")
 def _has_failed(frame: Record, watch: Record, tolerated: float) -> bool:
-    step, residual, caution, travel = frame.step, watch.residual, watch.caution, watch.model.travel
-
-    # In the band, where the fit was checked: a shortfall beyond what the model's errors and the gusts allow.
-    z, v = residual.z[BAND], residual.v[BAND]
-    roughness = residual.usual[residual.whitest] * watch.model.band_variance[residual.whitest]
-    roughness -= CALIBRATED_ROUGHNESS * watch.model.misfit**2
-    error = watch.error = math.sqrt(
-        max(
-            residual.doubt,
-            (caution.error_floor * travel) ** 2,
-            caution.gust_weight * residual.gusts,
-            caution.roughness_weight * roughness,
-        )
+    caution = watch.caution
+    _score_band(frame.step, watch, tolerated)
+    _time_jump(frame.step, watch, tolerated)
+    _score_whitened(frame, watch, tolerated)
+    stirred = watch.residual.vv[BAND] > 8 * watch.quiet  # the faintest gusts pass for calm, but are never sudden
+    return (
+        (watch.band_score > caution.band_limit and watch.whitened_score > caution.whitened_limit)
+        or watch.band_score > caution.band_alone
+        or (stirred and max(watch.calm_scores[0], watch.calm_scores[1]) > caution.whitened_alone)
+        or watch.jump_for > caution.jump_s
     )
-    size = abs(z) / error
-    excess = min(math.copysign(1.0, z) * v / error, REVERSAL * size) - tolerated * size - caution.slack
+
+
+@kernel(inline="always")
+def _score_band(step: float, watch: Record, tolerated: float) -> None:
+    """In the band, where the fit was checked: a shortfall beyond what the model's errors and the gusts allow."""
+    residual, caution, model = watch.residual, watch.caution, watch.model
+    roughness = residual.usual[residual.whitest] * model.band_variance[residual.whitest]
+    roughness -= CALIBRATED_ROUGHNESS * model.misfit**2
+    gusts = max(caution.gust_weight * residual.gusts, caution.roughness_weight * roughness)
+    watch.error = math.sqrt(max(residual.doubt, (caution.error_floor * model.travel) ** 2, gusts))
+    size = abs(residual.z[BAND]) / watch.error
+    shortfall = math.copysign(1.0, residual.z[BAND]) * residual.v[BAND] / watch.error
+    excess = min(shortfall, REVERSAL * size) - tolerated * size - caution.slack
     rate = min(excess, 6.0) if excess > 0 else max(excess, -4.0) * min(1.0, 0.05 + size / 4)  # stillness proves nothing
-    watch.band_score = min(
-        max(watch.band_score + step * rate, 0.0), min(3 * caution.band_limit, 2 * caution.band_alone)
-    )
+    ceiling = min(3 * caution.band_limit, 2 * caution.band_alone)
+    watch.band_score = min(max(watch.band_score + step * rate, 0.0), ceiling)
 
-    # A jump far beyond anything lately seen, which a hard-over causes whether or not the command moves.
-    floor = min(caution.jump_floor * (1 + residual.spin / 100), LARGE_JUMP) * travel
+
+@kernel(inline="always")
+def _time_jump(step: float, watch: Record, tolerated: float) -> None:
+    """A jump far beyond anything lately seen, which a hard-over causes whether or not the command moves."""
+    residual, caution, model = watch.residual, watch.caution, watch.model
+    z, v, agitation = residual.z[BAND], residual.v[BAND], 1 + residual.spin / 100
     usual = (6 + 20 / residual.age) * math.sqrt(watch.quiet) + 3 * math.sqrt(residual.doubt)
-    if watch.flawless and watch.quiet < 9 * watch.model.misfit**2:
+    if watch.flawless and watch.quiet < 9 * model.misfit**2:
         # Mid-manoeuvre, earlier motion fills the band and hides a loss. A fit this good needs no allowance for it.
-        allowed = max(usual + 0.01 * abs(z), 0.75 * caution.error_floor * travel * (1 + residual.spin / 100))
+        allowed = max(usual + 0.01 * abs(z), 0.75 * caution.error_floor * model.travel * agitation)
     else:
-        allowed = floor + usual + tolerated * abs(z)
+        allowed = min(caution.jump_floor * agitation, LARGE_JUMP) * model.travel + usual + tolerated * abs(z)
     watch.jump_for = watch.jump_for + step if abs(v) > allowed else 0.0
-    watch.quiet += lag_gain(step, min(QUIET_S, residual.age / 3)) * (
-        min(v * v, 4 * watch.quiet + residual.doubt) - watch.quiet
-    )
+    gain = lag_gain(step, min(QUIET_S, residual.age / 3))
+    watch.quiet += gain * (min(v * v, 4 * watch.quiet + residual.doubt) - watch.quiet)
 
-    # Whitened, where a controller that fights gusts does not look like a weak surface.
+
+@kernel(inline="always")
+def _score_whitened(frame: Record, watch: Record, tolerated: float) -> None:
+    """Whitened, where a controller that fights gusts does not look like a weak surface."""
+    step, residual = frame.step, watch.residual
     ratio = _evidence(residual, residual.whitest, residual.variance, tolerated)
-    watch.whitened_score = min(max(watch.whitened_score + ratio - LEAK * step, 0.0), 2 * caution.whitened_limit)
+    watch.whitened_score = min(max(watch.whitened_score + ratio - LEAK * step, 0.0), 2 * watch.caution.whitened_limit)
     calm = is_calm(residual) and not frame.gusty and watch.quiet < 2 * residual.doubt and residual.spin < TUMBLING
     for index in range(2):
         score = 0.0
@@ -178,14 +193,6 @@ def _has_failed(frame: Record, watch: Record, tolerated: float) -> bool:
             variance = max(1.1 * residual.background[index], residual.unexplained[index])
             score = watch.calm_scores[index] + _evidence(residual, index, variance, tolerated) - CALM_LEAK * step
         watch.calm_scores[index] = max(score, 0.0)
-    stirred = residual.vv[BAND] > 8 * watch.quiet  # the faintest gusts pass for calm, but they do not come suddenly
-
-    return (
-        (watch.band_score > caution.band_limit and watch.whitened_score > caution.whitened_limit)
-        or watch.band_score > caution.band_alone
-        or (stirred and max(watch.calm_scores[0], watch.calm_scores[1]) > caution.whitened_alone)
-        or watch.jump_for > caution.jump_s
-    )
 
 
 @kernel(inline="always")
