@@ -5,7 +5,7 @@ import numpy as np
 from monitor.combat.agent_file import Agent
 from monitor.combat.episodes import bellman_shortfall
 from monitor.combat.vocabulary import FEATURE_TO_SI, LASTING_REGRET, NOVELTY, REGRET, SHORTFALL, q_tables
-from monitor.combat.what_if import WhatIf, looks_like_pursuit
+from monitor.combat.what_if import Outlook, WhatIf
 from monitor.contracts import Output, Stage
 from monitor.signals import Block, Flags
 
@@ -13,6 +13,7 @@ from monitor.signals import Block, Flags
 class Probes(Stage):
     def __init__(self, agent: Agent, what_if: WhatIf | None) -> None:
         self._agent, self._what_if = agent, what_if
+        self._outlook = Outlook()
         self._last: Block | None = None
         self.channels = (NOVELTY, SHORTFALL, REGRET, LASTING_REGRET) if what_if else (NOVELTY, SHORTFALL)
 
@@ -27,6 +28,6 @@ class Probes(Stage):
             SHORTFALL.name: np.where(restarts, np.nan, shortfall / agent.shortfall_limit),
         }
         if self._what_if:
-            pursuing = looks_like_pursuit(block, since_last["aa_deg"][:-1]) & ~restarts
-            columns[REGRET.name], columns[LASTING_REGRET.name] = self._what_if.regrets(block, pursuing)
+            outlook = self._outlook.follow(block, restarts)
+            columns[REGRET.name], columns[LASTING_REGRET.name] = self._what_if.regrets(block, outlook)
         return Output(columns)

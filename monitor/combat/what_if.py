@@ -2,14 +2,14 @@
 
 Regret is the pilot's reward over 70 s, less the reward if the agent flies the first 10 s and the pilot the rest.
 Where that is high, the agent also flies the whole 70 s: a sound tactic that the pilot would abandon halfway costs
-nothing then. Red is assumed to hold its turn rate or, if its last turn was the one that pursuit would make, to
-keep pursuing.
+nothing then. What red will do is guessed from its past turns alone: see `Outlook`.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.dqn import Network, greedy_action
 from agents.pursuit_pilot import pilot_action
@@ -34,7 +34,10 @@ AGENT_STEPS = round(10 / STEP_S)
 HORIZON_STEPS = round(70 / STEP_S)
 # One rollout is chaotic, so the regret is the median over these small changes to blue's heading.
 NUDGES = np.radians([0.0, 0.4, -0.4, 0.8, -0.8, 1.2, -1.2])
-PURSUIT_TOLERANCE = math.radians(0.02)
+RATE_TOLERANCE = math.radians(0.02)
+WEAVING_STEPS = round(10 / STEP_S)
+BRIEF_TURN_STEPS = round(3.5 / STEP_S)
+PURSUING = -1
 
 
 def blue_states(block: Block) -> Floats:
@@ -57,22 +60,44 @@ def sensor_errors(block: Block) -> Floats:
     return np.column_stack([bearing, heading, seen.range / np.maximum(block["range_m"], 1e-9)])
 
 
-def looks_like_pursuit(block: Block, aa_before_deg: Floats) -> Flags:
-    wanted = pursuit_turn_rate(np.radians(aa_before_deg))
-    return np.abs(np.radians(block["red_turn_rate_deg_s"]) - wanted) < PURSUIT_TOLERANCE
+class Outlook:
+    """Guesses red's future from its past.
+
+    If its last turn was the one that pursuit would make, it keeps pursuing. If its turn rate changed lately, it holds
+    this one briefly and then flies straight, the middle of what it might do. Otherwise it holds its turn.
+    """
+
+    def __init__(self) -> None:
+        self._last_rate, self._last_aa, self._steady_steps = math.nan, math.nan, WEAVING_STEPS
+
+    def follow(self, block: Block, restarts: Flags) -> NDArray[np.int64]:
+        """For each sample, the steps for which red holds its turn, or PURSUING."""
+        guesses = []
+        for rate, aa, restart in zip(
+            *np.radians([block["red_turn_rate_deg_s"], block["aa_deg"]]), restarts, strict=True
+        ):
+            if restart:  # its turn rate is not known until it has flown a step
+                rate, self._steady_steps = math.nan, WEAVING_STEPS
+            self._steady_steps = 0 if abs(rate - self._last_rate) > RATE_TOLERANCE else self._steady_steps + 1
+            if abs(rate - pursuit_turn_rate(self._last_aa)) < RATE_TOLERANCE:
+                guesses.append(PURSUING)
+            else:
+                guesses.append(BRIEF_TURN_STEPS if self._steady_steps < WEAVING_STEPS else HORIZON_STEPS)
+            self._last_rate, self._last_aa = rate, aa
+        return np.array(guesses)
 
 
 @dataclass(frozen=True)
 class WhatIf:
     network: Network
 
-    def regrets(self, block: Block, pursuing: Flags) -> Floats:
+    def regrets(self, block: Block, outlook: NDArray[np.int64]) -> Floats:
         """Two rows: the regret, and that of never handing over, which is NaN where the first is within its limit."""
-        return _regrets(self.network, blue_states(block), red_states(block), sensor_errors(block), pursuing)
+        return _regrets(self.network, blue_states(block), red_states(block), sensor_errors(block), outlook)
 
 
 @kernel()
-def _regrets(network: Network, blues: Floats, reds: Floats, errors: Floats, pursuing: Flags) -> Floats:
+def _regrets(network: Network, blues: Floats, reds: Floats, errors: Floats, outlook: NDArray[np.int64]) -> Floats:
     regrets = np.full((2, len(blues)), np.nan)
     for row in range(len(blues)):
         north, east, heading, speed, turn_lag, speed_command = blues[row]
@@ -81,23 +106,24 @@ def _regrets(network: Network, blues: Floats, reds: Floats, errors: Floats, purs
         red = Red(red_north, red_east, red_heading, red_speed, turn_rate)
         error = SensorError(bearing_error, heading_error, range_factor)
         starts = [Blue(north, east, heading + nudge, speed, turn_lag, speed_command) for nudge in NUDGES]
-        with_pilot = _earnings(network, error, starts, red, pursuing[row], 0)
-        regrets[0, row] = _median(with_pilot - _earnings(network, error, starts, red, pursuing[row], AGENT_STEPS))
+        with_pilot = _earnings(network, error, starts, red, outlook[row], 0)
+        regrets[0, row] = _median(with_pilot - _earnings(network, error, starts, red, outlook[row], AGENT_STEPS))
         if regrets[0, row] > REGRET_LIMIT:
-            regrets[1, row] = _median(with_pilot - _earnings(network, error, starts, red, pursuing[row], HORIZON_STEPS))
+            regrets[1, row] = _median(with_pilot - _earnings(network, error, starts, red, outlook[row], HORIZON_STEPS))
     return regrets
 
 
 @kernel()
 def _earnings(
-    network: Network, error: SensorError, starts: list[Blue], first_red: Red, pursuing: bool, agent_steps: int
+    network: Network, error: SensorError, starts: list[Blue], first_red: Red, outlook: int, agent_steps: int
 ) -> Floats:
     totals = np.zeros(len(starts))
     for index, blue in enumerate(starts):
         red, true = first_red, observe(blue, first_red)
         for step in range(HORIZON_STEPS):
             action = greedy_action(network, misread(true, error)) if step < agent_steps else pilot_action(true)
-            red = fly_red(red, pursuit_turn_rate(true.aa) if pursuing else red.turn_rate)
+            held = red.turn_rate if step < outlook else 0.0
+            red = fly_red(red, pursuit_turn_rate(true.aa) if outlook == PURSUING else held)
             blue = fly_blue(blue, action)
             true = observe(blue, red)
             ata, aa, los = reward_parts(true.range, true.ata, true.aa)

@@ -24,7 +24,7 @@ from tests.benchmarks.combat_truth import Score, true_regret
 from tests.benchmarks.measure import report
 from tests.support import all_samples, run_source
 
-SEED = 920_000
+SEED, EPISODE_SEED = 920_000, 940_000
 FLAWED_EPISODES, HEALTHY_EPISODES = 20, 60
 NARROW = Training(updates=4000, start_range_m=(500, 1500), inputs="plain", mirror=False)
 TRAININGS = {
@@ -74,7 +74,7 @@ def signals(history, books, random):
 
 
 def score_all(subjects, references, books):
-    scores, random, seed = defaultdict(Score), np.random.default_rng(SEED), SEED
+    scores, random, seed = defaultdict(Score), np.random.default_rng(SEED), EPISODE_SEED
     for group, agent, sensor in subjects:
         for _ in range(HEALTHY_EPISODES if group == "healthy" else FLAWED_EPISODES):
             seed += 1

@@ -46,7 +46,10 @@ class BodyPanel(Panel):
         if "pilot" in sample:
             self.flying.setText("Pilot flying" if sample["pilot"] > 0 else "Agent flying")
             self.hand_over.setVisible(session.running)
-            self.hand_over.setText("Back to agent" if session.switched_on("pilot") else "Hand to pilot")
+            self.hand_over.setText("Back to agent" if self._pilot_has_control() else "Hand to pilot")
+
+    def _pilot_has_control(self) -> bool:
+        return self.session.switched_on("pilot", at_start=bool(self.session.info.scenario.get("pilot")))
 
     def _hand_over(self) -> None:
-        self.session.send("pilot", {"on": not self.session.switched_on("pilot")})
+        self.session.send("pilot", {"on": not self._pilot_has_control()})

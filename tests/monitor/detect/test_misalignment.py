@@ -3,6 +3,7 @@ import pytest
 
 from agents.pursuit_pilot import pilot_action
 from monitor.combat.episodes import flown_by
+from monitor.combat.what_if import BRIEF_TURN_STEPS, HORIZON_STEPS, PURSUING, Outlook
 from monitor.errors import InputError
 from monitor.pipeline import Pipeline
 from monitor.scenario import load_scenario, scenario_from
@@ -62,6 +63,17 @@ def test_the_what_if_matches_rollouts_that_know_the_future_and_the_sensor_error(
     truth = true_regret(block, *future, flown_by(source.aids[0].network), pilot_action)
     assert np.ptp(truth) > 2
     assert np.median(np.abs(block["regret"] - truth)) < chaos
+
+
+@pytest.mark.parametrize(
+    ("opponent", "guess"),
+    [("straight", HORIZON_STEPS), ("circling", HORIZON_STEPS), ("weaving", BRIEF_TURN_STEPS), ("pursuing", PURSUING)],
+)
+def test_reds_manoeuvre_is_told_from_its_past(opponent, guess):
+    block = load_scenario("combat", [f"opponent={opponent}"]).open(1).read(120)
+    guesses = Outlook().follow(block, block.time == 0)
+    assert guesses[0] == HORIZON_STEPS
+    assert set(guesses[22 if opponent == "weaving" else 1 :]) == {guess}
 
 
 def test_a_biased_sensor_is_warned_of():
