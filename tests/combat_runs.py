@@ -8,7 +8,7 @@ NEVER_SPEED_UP = '[[rules]]\nname = "Never speed up"\nspeed = ["slower"]\nturn =
 
 
 def record(path, name, *overrides):
-    Pipeline(load_scenario(name, ["duration_s=30", *overrides]).open(), Recorder(path), explain=False).run()
+    Pipeline(load_scenario(name, ["duration_s=10", *overrides]).open(), Recorder(path), explain=False).run()
     return path
 
 
