@@ -6,7 +6,7 @@ import tomli_w
 
 from monitor.contracts import Progress
 from monitor.paths import replacing
-from monitor.sources.logs.mapping import VERSION, known_signals, previews
+from monitor.sources.logs.mapping import FORMAT_VERSION, known_signals, previews
 from monitor.sources.logs.names import units_for
 from monitor.sources.logs.opening import read_log
 from monitor.sources.logs.suggest import Suggestion, suggest
@@ -20,7 +20,7 @@ def write_draft(log_path: Path, out: Path, progress: Progress) -> list[str]:
     likely = suggest(columns, known)
     ranges = {column.name: f"from {column.low:.6g} to {column.high:.6g}" for column in columns}
     lines = ["# signal = (column + offset) x scale, in the unit given. Offset and scale are optional."]
-    lines += [f"version = {VERSION}", "", "[signals]"]
+    lines += [f"format_version = {FORMAT_VERSION}", "", "[signals]"]
     for quantity, (label, _) in QUANTITIES.items():
         if quantity in known:
             continue

@@ -19,7 +19,7 @@ from monitor.sources.logs.options import ColumnPreview
 from monitor.sources.logs.suggest import nearest, quantity_like
 from monitor.standard_signals import QUANTITIES, standard_channel
 
-VERSION = 1
+FORMAT_VERSION = 1
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,13 +35,13 @@ Mapping = dict[str, Entry]  # by quantity
 
 
 class _MapFile(msgspec.Struct):
-    version: int = VERSION
+    format_version: int = FORMAT_VERSION
     signals: Mapping = {}
 
 
 def load_map(path: Path) -> Mapping:
     table = read_toml(path)
-    refuse_newer(path, lookup(table, "version"), VERSION)
+    refuse_newer(path, lookup(table, "format_version"), FORMAT_VERSION)
     mapping = {}
     for key, entry in convert(table, _MapFile, str(path)).signals.items():
         quantity = key.strip().lower()
@@ -61,7 +61,9 @@ def load_map(path: Path) -> Mapping:
 
 def save_map(path: Path, mapping: Mapping) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(tomli_w.dumps({"version": VERSION, "signals": msgspec.to_builtins(mapping)}), "utf-8")
+        scratch.write_text(
+            tomli_w.dumps({"format_version": FORMAT_VERSION, "signals": msgspec.to_builtins(mapping)}), "utf-8"
+        )
 
 
 def scalar_columns(log: Log) -> dict[str, tuple[Topic, Column]]:

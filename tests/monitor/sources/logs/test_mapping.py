@@ -63,7 +63,7 @@ def test_a_column_without_a_unit_is_pointed_out_and_never_guessed(tmp_path):
         ('p = { column = "gyro_x", unit = "kt" }', "", "'kt' is not a unit of it"),
         ('p = { column = "gyro", unit = "deg_s" }', "", "nearest is 'gyro_x'"),
         ('aileon = { column = "servo", unit = "deg" }', "", "nearest is 'aileron'"),
-        ("", "version = 2\n", "format version 2"),
+        ("", "format_version = 2\n", "format version 2"),
     ],
 )
 def test_a_wrong_map_is_refused(mapped, signals, head, cause):
