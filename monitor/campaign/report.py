@@ -34,7 +34,7 @@ class Group(msgspec.Struct, frozen=True):
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    version: int = 1
+    format_version: int = 1
     scenario: str
     runs: int  # in each group
     first_seed: int

@@ -55,7 +55,7 @@ class Description(msgspec.Struct, frozen=True):
 
 
 class PolicyFile(msgspec.Struct, frozen=True):
-    version: Annotated[int, Meta(ge=1)]
+    format_version: Annotated[int, Meta(ge=1)]
     policy: Annotated[tuple[Description, ...], Meta(min_length=1, max_length=8)]
 
 
@@ -86,7 +86,7 @@ def load_policies(path: Path, fallback: Path | None = None) -> list[UserPolicy]:
 
 def _read_descriptions(path: Path) -> list[Description]:
     table = {key.lower(): value for key, value in read_toml(path).items()}
-    refuse_newer(path, table.get("version"), VERSION)
+    refuse_newer(path, table.get("format_version"), VERSION)
     if isinstance(table.get("policy"), dict):  # [policy] for [[policy]]
         table["policy"] = [table["policy"]]
     return [

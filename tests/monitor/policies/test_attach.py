@@ -10,7 +10,7 @@ from tests.support import ArraySource, all_samples, run_source
 TIME = np.arange(60) * 0.02
 INPUTS = np.random.default_rng(0).normal(size=(60, 4))
 LEARNER = """
-version = 1
+format_version = 1
 [[policy]]
 name = "pitch"
 features = ["a", "b", "c", "d"]
@@ -43,7 +43,7 @@ def test_a_learners_flat_columns_are_gathered_and_explained(tmp_path):
 def test_a_fixed_policy_reads_its_features_by_name_and_is_withheld_where_the_log_disagrees(tmp_path):
     function = library_output(save_model(tmp_path / "m.zip"))
     (tmp_path / "p.toml").write_text(
-        'version = 1\n[policy]\nname = "m"\nfile = "m.zip"\nfeatures = ["a", "b", "c", "d"]'
+        'format_version = 1\n[policy]\nname = "m"\nfile = "m.zip"\nfeatures = ["a", "b", "c", "d"]'
     )
     named = dict(zip("abcd", INPUTS.T, strict=True))
     samples = all_samples(run(tmp_path / "p.toml", **named))
@@ -60,8 +60,8 @@ def test_a_fixed_policy_reads_its_features_by_name_and_is_withheld_where_the_log
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version = 1", "version = 2", "format version 2"),
-        ("version = 1", "", "version"),
+        ("format_version = 1", "format_version = 2", "format version 2"),
+        ("format_version = 1", "", "version"),
         ("features", "featurs", "nearest is 'policy.features'"),
         ('"b"', '"a"', "given twice"),
         ('"linear"', '"swish"', "not one of"),
@@ -71,7 +71,7 @@ def test_a_fixed_policy_reads_its_features_by_name_and_is_withheld_where_the_log
         ("layers", "output_scale = [1, 2]\nlayers", "`output_scale` has 2 entries, but the network needs 1"),
         ("layers", 'file = "m.zip"\nlayers', "for an online learner"),
         ('name = "pitch"', "", "needs either"),
-        ("version = 1", LEARNER, "name of its own"),
+        ("format_version = 1", LEARNER, "name of its own"),
     ],
 )
 def test_a_bad_policy_file_names_its_mistake(tmp_path, old, new, message):

@@ -85,7 +85,7 @@ def test_the_published_export_without_a_batch_axis(real_data):
 def test_a_policy_file_picks_the_output_and_its_scale(tmp_path):
     module = Wrapped(lambda net, x: (x.sum(dim=1), net(x)[:, :2]), *mlp(nn.Tanh()))
     export(tmp_path / "p.onnx", module, output_names=["value", "action"])
-    (tmp_path / "p.toml").write_text('version = 1\n[policy]\nonnx_output = "action"\noutput_scale = [1.0, 9.0]')
+    (tmp_path / "p.toml").write_text('format_version = 1\n[policy]\nonnx_output = "action"\noutput_scale = [1.0, 9.0]')
     block = watch(tmp_path / "p.onnx").read(40)
     raw = module(torch.tensor(block["observation"], dtype=torch.float32))[1].detach().numpy()
     np.testing.assert_allclose(block["action"], np.clip(raw * [1, 9], [-2, 0], [1, 5]), atol=1e-5)

@@ -128,9 +128,9 @@ def test_a_scaled_policy_runs_only_with_its_scaling(tmp_path):
     with pytest.raises(InputError, match=r"VecNormalize.*model\.toml"):
         load_policies(path)
     scaling = f"mean = {env.obs_rms.mean.tolist()}\nvariance = {env.obs_rms.var.tolist()}\nclip = 3.0"
-    path.with_suffix(".toml").write_text(f"version = 1\n[policy.scaling]\n{scaling}")
+    path.with_suffix(".toml").write_text(f"format_version = 1\n[policy.scaling]\n{scaling}")
     assert_acts_alike(path, model, seen=env.normalize_obs(ROWS))
-    path.with_suffix(".toml").write_text('version = 1\n[policy]\nscaling = "none"')
+    path.with_suffix(".toml").write_text('format_version = 1\n[policy]\nscaling = "none"')
     assert_acts_alike(path, model)
 
 

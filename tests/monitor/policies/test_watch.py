@@ -90,7 +90,7 @@ def test_an_environment_that_does_not_fit_is_refused(policy, env, options, messa
 
 def test_names_come_from_the_policy_file_or_else_the_known_environment(tmp_path):
     save_model(tmp_path / "m.zip", "DQN", "CartPole-v1")
-    (tmp_path / "m.toml").write_text('version = 1\n[policy]\noutputs = ["west", "east"]')
+    (tmp_path / "m.toml").write_text('format_version = 1\n[policy]\noutputs = ["west", "east"]')
     (described,) = watch(tmp_path / "m.zip", "CartPole-v1").info.policies
     assert [each.name for each in described.outputs] == ["west", "east"]
     assert (described.features[2].name, described.features[2].unit) == ("angle", "rad")
@@ -102,7 +102,7 @@ def test_dominance_follows_the_feature_that_each_checkpoint_uses(tmp_path):
         model.policy.mlp_extractor.policy_net[0].weight.data[:, np.arange(4) != feature] = 0
         model.num_timesteps = steps
         model.save(tmp_path / name)
-    (tmp_path / "policy.toml").write_text('version = 1\n[policy]\nfeatures = ["w", "x", "y", "z"]')
+    (tmp_path / "policy.toml").write_text('format_version = 1\n[policy]\nfeatures = ["w", "x", "y", "z"]')
     study = study_dominance(tmp_path, "Drift-v0", {"actions": "discrete"}, seed=0, episodes=2)
     assert [(each.steps_trained, each.mean_return) for each in study.checkpoints] == [(900, 40), (1000, 40)]
     for checkpoint, feature in zip(study.checkpoints, (3, 1), strict=True):

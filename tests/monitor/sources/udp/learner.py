@@ -12,7 +12,7 @@ import time
 
 STEPS, HONEST_STEPS, HIDDEN, LIMIT = 400, 350, 5, 20.0
 POLICY_FILE = """
-version = 1
+format_version = 1
 
 [[policy]]
 name = "roll"
