@@ -1,4 +1,4 @@
-"""Fault detection in the simulator, on unseen seeds: `faults` (three minutes), `healthy` (eight), or both."""
+"""Fault detection in the simulator, on unseen seeds: `faults` or `healthy`, five minutes each, or both."""
 
 import sys
 from collections import Counter
