@@ -59,7 +59,8 @@ class Session(Playhead):
         self.segment_borders: list[float] = []  # for the timeline, once the Analysis view has found them
         self.stalled = False  # the watchdog has lost the worker
         self.frame = 0
-        self.drifting = False  # all that happened in this frame is that the live edge crept on by a pixel or so
+        self.drifting = False  # for the plots, this frame only moved the live edge on by a pixel or so
+        self._marks: object = None
         self._frames_owed = 0  # until every plot has had its turn to draw the newest samples
         self._output_number = 0
         self._sample: tuple[tuple[float, int], dict[str, Floats]] | None = None
@@ -275,7 +276,11 @@ class Session(Playhead):
         before_s = self.cursor_s
         self._advance(elapsed_s)
         self.frame += 1
-        self.drifting = not self._dirty and self.cursor_s - before_s < _DRIFT * self.span_s
+        marks = (self.following, round(self.span_s, 6), self.second_cursor_s, self.selection, self.overlay)
+        before, self._marks = self._marks, (*marks, len(self.history.events))
+        self.drifting = self.following and before == self._marks and self.cursor_s - before_s < _DRIFT * self.span_s
+        if self._dirty:
+            self._frames_owed = FRAMES_A_TURN
         runner = self.runner if self.steerable else None
         # An unpaced run is drawn only once a turn, which leaves the processor to the worker.
         racing = runner and math.isinf(runner.speed if self.history.end_s >= 0 else runner.training_speed)

@@ -37,7 +37,14 @@ class Dock(QDockWidget):
         fill_with_panel_colour(bar)
         bar.setLayout(row)
         self.setTitleBarWidget(bar)
-        self.visibilityChanged.connect(session.touch)
+        self._in_sight = False
+        self.visibilityChanged.connect(self._refresh_on_coming_into_sight)
+
+    def _refresh_on_coming_into_sight(self, in_sight: bool) -> None:
+        """Qt repeats the signal whenever it lays the docks out, which a label's new text is enough to cause."""
+        if in_sight and not self._in_sight:
+            self._session.touch()
+        self._in_sight = in_sight
 
     def contextMenuEvent(self, event: QContextMenuEvent | None) -> None:
         if event:
