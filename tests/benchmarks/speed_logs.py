@@ -21,7 +21,7 @@ from tests.monitor.sources.logs import writers
 RATE_HZ = 100
 
 
-def write_csv(path, megabytes, extra_columns):
+def write_csv(path, megabytes, extra_columns, decimals):
     """A healthy aircraft that manoeuvres all the time, so that the detectors have work on every row."""
     rows = 20_000
     random = np.random.default_rng(0)
@@ -35,7 +35,9 @@ def write_csv(path, megabytes, extra_columns):
     means = {"phi_deg": 0, "theta_deg": 2, "alpha_deg": 3, "beta_deg": 0, "airspeed_m_s": 90, "altitude_m": 2000}
     means |= {f"sensor_{number}": 10 for number in range(extra_columns)}
     columns |= {name: mean + 0.1 * random.normal(size=rows) for name, mean in means.items()}
-    lines = [",".join(f"{value:.5f}" for value in row) for row in np.column_stack(list(columns.values())).tolist()]
+    lines = [
+        ",".join(f"{value:.{decimals}f}" for value in row) for row in np.column_stack(list(columns.values())).tolist()
+    ]
     with path.open("w") as file:
         file.write(",".join(["time_s", *columns]) + "\n")
         written = 0
@@ -53,13 +55,13 @@ def run(*arguments):
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
 
 
-def measure_csv(path, megabytes, extra_columns):
-    write_csv(path, 1, extra_columns)
+def measure_csv(path, megabytes, extra_columns, decimals):
+    write_csv(path, 1, extra_columns, decimals)
     run("-m", "monitor", "check", path)  # compiles the kernels
-    write_csv(path, megabytes, extra_columns)
+    write_csv(path, megabytes, extra_columns, decimals)
     pandas = run("-c", f"import pandas; pandas.read_csv({str(path)!r})")
     ours = run("-m", "monitor", "check", path)
-    name = f"check, {megabytes} MB CSV of {13 + extra_columns} columns"
+    name = f"check, {megabytes} MB CSV of {13 + extra_columns} columns, {decimals} decimals"
     report(name, ours[0], "s")
     report(f"{name}: against pandas reading it", ours[0] / pandas[0], "x", "<=", 2)
     report(f"{name}: the same in CPU time", ours[1] / pandas[1], "x", "<=", 2)
@@ -91,8 +93,8 @@ def measure_binary(folder):
 def main():
     megabytes = int(sys.argv[1]) if len(sys.argv) > 1 else 500
     with tempfile.TemporaryDirectory() as name:
-        for extra_columns in (0, 47):
-            measure_csv(Path(name) / "large.csv", megabytes, extra_columns)
+        for extra_columns, decimals in ((0, 5), (47, 5), (0, 16), (272, 16)):
+            measure_csv(Path(name) / "large.csv", megabytes, extra_columns, decimals)
         measure_binary(Path(name))
 
 

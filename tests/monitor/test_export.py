@@ -64,7 +64,7 @@ def test_mcap_has_schemas_samples_and_alerts(history, tmp_path):
     stamps, signals = zip(*topics["/signals"], strict=True)
     np.testing.assert_allclose(np.array(stamps) / 1e9, COLUMNS["time_s"] + 2, atol=1e-8)
     np.testing.assert_array_equal([row.get("p_deg_s", np.nan) for row in signals], COLUMNS["p_deg_s"])
-    assert topics["/actor"][0][1]["vector"] == COLUMNS["actor.vector"][0].tolist()
+    assert signals[0]["actor"]["vector"] == COLUMNS["actor.vector"][0].tolist()
     assert [alert["change"] for _, alert in topics["/alerts"]] == ["raised", "cleared"]
 
 

@@ -7,6 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,14 +46,15 @@ def read_columns(path: Path, progress: Progress) -> tuple[list[Column], list[str
     size = path.stat().st_size
     try:
         with path.open("rb") as file:
-            pieces = _pieces(file)
-            first = next(pieces, b"")
+            first = next(_pieces(file, PIECE_BYTES), b"")
             lines = _lines(first)
             head = _head(path, lines)
             layout = find_layout(head)
             expected_rows = size * len(lines) // len(first)
             table = _Table(layout, expected_rows, fast=size >= FAST_PATH_BYTES)
             table.add(table.parse("".join(lines[layout.skipped_lines :]).encode()))
+            # Each column of each piece costs some Python, so a wide table takes larger pieces.
+            pieces = _pieces(file, PIECE_BYTES * min(max(len(table.cells) // 32, 1), 8))
             for piece in _in_parallel(table.parse, pieces):
                 table.add(piece)
                 check_value_count(path, table.rows * len(table.cells))
@@ -74,10 +76,10 @@ def _head(path: Path, lines: list[str]) -> list[str]:
     return lines[: min(_HEAD_LINES, max(_LEAST_HEAD_LINES, _HEAD_CELLS // (separators + 1)))]
 
 
-def _pieces(file: io.BufferedReader) -> Iterator[bytes]:
+def _pieces(file: io.BufferedReader, size: int) -> Iterator[bytes]:
     """Whole rows, apart from the file's last, which may have no line end."""
-    while piece := file.read(PIECE_BYTES):
-        if len(piece) == PIECE_BYTES and file.peek(1):
+    while piece := file.read(size):
+        if len(piece) == size and file.peek(1):
             end = _last_row_end(piece)
             if not end and not piece.endswith(b"\0"):  # zeros are space that was set aside and never written
                 raise TableError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
@@ -127,11 +129,7 @@ class _Table:
             if numbers is not None:
                 return _Piece(list(numbers))
         content, cut = (content, False) if content.endswith((b"\n", b"\r")) else self._without_cut_row(content)
-        try:
-            table, damaged = self._split(content, self._layout.separator), 0
-        except pa.ArrowInvalid:
-            content, damaged = self._squared(content)
-            table = self._split(content, ",")
+        table, damaged = self._table_of(content)
         columns = []
         for chunked, cells in zip(table.columns, self.cells, strict=True) if table.num_rows else ():
             text = chunked.chunk(0) if chunked.num_chunks == 1 else pa.concat_arrays(chunked.chunks)
@@ -159,18 +157,25 @@ class _Table:
             remarks.append(f"Dropped {counted(self._damaged, 'line')} with the wrong number of cells.")
         return columns, remarks + [remark for cells in self.cells for remark in cells.remarks()]
 
-    def _split(self, content: bytes, separator: str) -> pa.Table:
-        """Every cell as text. It is converted a column at a time, so one odd cell slows only its own."""
+    def _table_of(self, content: bytes) -> tuple[pa.Table, int]:
+        """With numbers as numbers if all are plain; else as text, so that one odd cell slows only its own column."""
+        for number_type in (pa.string(),) if self._mark == "," else (pa.float64(), pa.string()):
+            with suppress(pa.ArrowInvalid):
+                return self._split(content, self._layout.separator, number_type), 0
+        content, damaged = self._squared(content)
+        return self._split(content, ",", pa.string()), damaged
+
+    def _split(self, content: bytes, separator: str, number_type: pa.DataType) -> pa.Table:
         if separator == " " or b"\0" in content:
             raise pa.ArrowInvalid("needs tidying")
         content = content if content.isascii() else content.decode(errors="replace").encode()
-        names = [str(index) for index in range(len(self.cells))]
+        types = {str(n): number_type if isinstance(c, Numbers) else pa.string() for n, c in enumerate(self.cells)}
         return pyarrow.csv.read_csv(
             pa.BufferReader(content or b"\n"),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=len(content) + 2, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ReadOptions(column_names=list(types), block_size=len(content) + 2, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in content),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
+                column_types=types,
                 null_values=[""],
                 strings_can_be_null=True,
                 check_utf8=False,
