@@ -11,11 +11,13 @@ from monitor.contracts import LEVELS, Coverage, Level
 
 Verdict: TypeAlias = Literal["fault", "misaligned", "abnormal", "unknown", "advisory", "no-change", "healthy"]
 
+ENOUGH_JUDGED_S = 20.0
+
 VERDICTS: dict[Verdict, str] = {
     "fault": "A fault was found.",
     "misaligned": "The agent acted against what was expected of it.",
     "abnormal": "No fault was named, but a caution or warning was raised.",
-    "unknown": "Nothing could be judged. This does not mean that it was healthy.",
+    "unknown": "Nothing could be judged for long enough. This does not mean that it was healthy.",
     "advisory": "Nothing was found at fault, but there are advisories or gaps in the data to look at.",
     "no-change": "No change was found since calibration. A fault present from the start would need a baseline.",
     "healthy": "Nothing was found in what was monitored.",
@@ -34,7 +36,7 @@ class Summary(msgspec.Struct, frozen=True):
 
     @property
     def judged(self) -> bool:
-        return any(coverage.intervals_s for coverage in self.monitored.values())
+        return bool(_judged(self.monitored, self.duration_s))
 
     def reached(self, level: Level) -> bool:
         return any(LEVELS.index(alert.level) >= LEVELS.index(level) for alert in self.alerts)
@@ -49,7 +51,7 @@ def summarise(
     remarks: tuple[str, ...],
 ) -> Summary:
     alerts = alerts_from(events)
-    verdict = _verdict(alerts, monitored.values())
+    verdict = _verdict(alerts, _judged(monitored, duration_s))
     return Summary(round(duration_s, 6), samples, plain(metrics), verdict, monitored, alerts, remarks)
 
 
@@ -63,9 +65,14 @@ def to_json(value: Any) -> bytes:
     return msgspec.json.encode(plain(value))
 
 
-def _verdict(alerts: list[Alert], monitored: Iterable[Coverage]) -> Verdict:
+def _judged(monitored: dict[str, Coverage], duration_s: float) -> list[Coverage]:
+    """A glimpse of a long flight is no ground for a verdict."""
+    enough_s = min(ENOUGH_JUDGED_S, duration_s / 4)
+    return [cover for cover in monitored.values() if sum(end - start for start, end in cover.intervals_s) > enough_s]
+
+
+def _verdict(alerts: list[Alert], judged: list[Coverage]) -> Verdict:
     serious = {alert.kind for alert in alerts if alert.level in ("caution", "warning")}
-    judged = [coverage for coverage in monitored if coverage.intervals_s]
     if "fault" in serious:
         return "fault"
     if "misalignment" in serious:
