@@ -160,7 +160,7 @@ class History:
             start -= start % stride
             gaps = gaps[time[gaps] - time[gaps - 1] > (end_s - start_s) / pixels]
             if stride >= BIN_ROWS:
-                slots = [self._slots[name] for name in names]
+                slots = np.array([self._slots[name] for name in names], int)
                 unit, (low, high) = BIN_ROWS, self._bounds[:, slots, start // BIN_ROWS : -(-stop // BIN_ROWS)]
             else:
                 unit, low = 1, self._matrix(names, start, stop)

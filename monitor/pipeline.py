@@ -148,7 +148,8 @@ class Pipeline:
             events += self._latch([heard], block.time, restarts)
         for module, stages in self._stages.items():
             for stage in stages:
-                output = stage.process(Block(visible), restarts)
+                with np.errstate(invalid="ignore", over="ignore"):  # a wild sample is unknown, not a warning on stderr
+                    output = stage.process(Block(visible), restarts)
                 visible = {**visible, **output.columns}
                 if changes := self._latch(output.findings, block.time, restarts):
                     self._have_alerted.add(module)

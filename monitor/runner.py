@@ -22,7 +22,7 @@ from monitor.recording import Recorder, new_recording_path
 from monitor.signals import Command, RunInfo
 from monitor.summary import Summary
 
-TICK_S = 0.025  # between two steps of a paced run
+TICK_S = 0.04  # between two steps of a paced run
 STEP_BUDGET_S = 0.03  # a step is sized to take about this long, so commands never wait much longer
 FLUSH_EVERY_S = 0.5
 MAX_DEBT_S = 0.25  # a run that cannot keep its pace slows down, and does not race to catch up

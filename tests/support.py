@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.contracts import Source
 from monitor.history import History
 from monitor.pipeline import Pipeline
 from monitor.signals import TIME, Block, Channel, RunInfo
+from monitor.sources.block import BlockSource
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-class ArraySource(Source):
+class ArraySource(BlockSource):
     """Plays back columns that a test made."""
 
     def __init__(self, columns, kind="log", channels=(), policies=(), aids=(), period_s=None):
@@ -26,14 +26,8 @@ class ArraySource(Source):
             for name, values in self.block.columns.items()
         )
         period_s = period_s or float(np.median(np.diff(self.block[TIME])))
-        self.info = RunInfo(kind, "test", described, period_s, tuple(policies), end_s=float(self.block.time[-1]))
-        self.aids = tuple(aids)
-        self.row = 0
-
-    def read(self, max_samples):
-        block = self.block.rows(self.row, self.row + max_samples)
-        self.row += len(block)
-        return block if len(block) else None
+        info = RunInfo(kind, "test", described, period_s, tuple(policies), end_s=float(self.block.time[-1]))
+        super().__init__(info, self.block, tuple(aids))
 
 
 def run_source(source, block_size=4096, explain=True, recorder=None):

@@ -33,7 +33,7 @@ class Background(QObject):
         self.busy = False
         self._waiting: _Request | None = None
         self._unwanted = threading.Event()
-        self._called_back.connect(self._call, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        self._called_back.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self.destroyed.connect(self._unwanted.set)
 
     def run(

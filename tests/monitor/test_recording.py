@@ -106,7 +106,7 @@ class Growing(ArraySource):
         self.info = msgspec.structs.replace(self.info, channels=self.info.channels[:2])
 
     def read(self, max_samples):
-        if self.row == 32:
+        if self.rows_read == 32:
             self.info = msgspec.structs.replace(self.info, channels=(*self.info.channels, Channel("late")))
         block = super().read(max_samples)
         return block and type(block)({channel.name: block[channel.name] for channel in self.info.channels})

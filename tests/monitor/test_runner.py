@@ -69,9 +69,9 @@ class Failing(ArraySource):
     closed = False
 
     def read(self, max_samples):
-        if self.row >= 100:
+        if self.rows_read >= 100:
             raise ZeroDivisionError("broken source")
-        return super().read(min(max_samples, 100 - self.row))
+        return super().read(min(max_samples, 100 - self.rows_read))
 
     def close(self):
         self.closed = True

@@ -56,9 +56,9 @@ def _on_session(
 
 def _search(console: Console) -> None:
     console.show_view(CHANNELS)
-    panel = console.workspace.findChild(ChannelsPanel)
-    panel.search.setFocus()
-    panel.search.selectAll()
+    if panel := console.workspace.findChild(ChannelsPanel):
+        panel.search.setFocus()
+        panel.search.selectAll()
 
 
 def _clear_marks(session: Session) -> None:

@@ -38,7 +38,7 @@ class Menus:
         window.setMenuBar(self._bar)
         self.actions: dict[str, QAction] = {}
         self._declared: list[tuple[Action, QAction]] = []
-        menus = {**MENUS, "&Help": [Action("Keys and mouse", "F1; ?", show_help)]}
+        menus: dict[str, list[Action | None]] = {**MENUS, "&Help": [Action("Keys and mouse", "F1; ?", show_help)]}
         for title, actions in menus.items():
             self._bar.addMenu(menu := QMenu(title, window))
             for action in actions:

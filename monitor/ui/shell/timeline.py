@@ -141,7 +141,8 @@ class Timeline(Canvas):
         metrics, baseline = self.fontMetrics(), self.height() - self.fontMetrics().descent() - 1
         painter.setPen(QColor(theme.current().muted))
         step = time_step(times[-1] - times[-2], (places[-1] - places[-2]) / 70)
-        labels = [(self.x_of(time_s), f"{tick_text(time_s, step)} s") for time_s in ticks(*times[-2:], step)]
+        instants = ticks(times[-2], times[-1], step)
+        labels = [(self.x_of(time_s), f"{tick_text(time_s, step)} s") for time_s in instants]
         if len(times) > 2:
             labels.append(((places[0] + places[1]) / 2 - 4, "training"))
         for x, text in labels:

@@ -38,7 +38,7 @@ class Window(QMainWindow):
         theme.apply(str(preferences().value("theme", "dark")))
         self.console: Console | None = None
         self.run: LiveRun | None = None
-        self.tones = Tones(self)
+        self.tones: Tones = Tones(self)
         self._job: Job | None = None
         self._guide: Guide | None = None
         self._first_view = MONITOR
@@ -207,7 +207,7 @@ class Window(QMainWindow):
 
     def _adopt(self, session: Session, view: str) -> None:
         session.setParent(self)  # the garbage collector would delete it on whichever thread it happened to run
-        session.job_requested.connect(self.open, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        session.job_requested.connect(self.open, Qt.ConnectionType.QueuedConnection)
         self._show_session(session, view)
 
     def _show_session(self, session: Session, view: str) -> None:

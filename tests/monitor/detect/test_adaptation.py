@@ -7,7 +7,7 @@ from monitor.pipeline import Pipeline
 from monitor.signals import Block, Channel, Command, Layer, Policy
 from monitor.standard_signals import HEALTH
 from tests.benchmarks.flights import AILERON, TURBULENT, first_s, open_flight
-from tests.support import assert_block_size_independent
+from tests.support import assert_block_size_independent, run_source
 
 STORY = ("fault", "adapting", "adapted", "not-adapting")
 TIME = np.arange(2400) / 20
@@ -42,7 +42,7 @@ def test_what_gusts_teach_the_rudder_is_not_blamed_on_the_aileron():
 
 
 def test_level_flight_proves_nothing():
-    assert story(fly("fault.time_s=5", "controller.dither_deg=0.2", "mission.bank_deg=[]")) == ["fault", "adapting"]
+    assert story(fly("fault.time_s=10", "controller.dither_deg=0.2", "mission.bank_deg=[]")) == ["fault", "adapting"]
 
 
 def test_resuming_learning_clears_the_warning():
@@ -124,3 +124,9 @@ def test_missing_data_is_unknown():
 
 def test_a_run_with_no_learner_gets_no_stage():
     assert judge(RELEARNT, hide=["learner.weights"]) == {}
+
+
+def test_a_fault_while_the_filters_settle_is_never_healthy_and_shows_in_the_first_roll():
+    history = run_source(open_flight(11, "fault.time_s=2", "controller.dither_deg=0.2", "duration_s=30"), explain=False)
+    assert HEALTH.index("healthy") not in history.read(["aileron.health"], 2, 30)["aileron.health"]
+    assert [alert.time_s < 21.5 for alert in history.summary().alerts if alert.kind == "fault"] == [True]

@@ -22,10 +22,10 @@ class Scripted(ArraySource):
         self.trouble, self.after = trouble, after
 
     def read(self, max_samples):
-        if self.trouble and self.row == self.after:
+        if self.trouble and self.rows_read == self.after:
             trouble, self.trouble = self.trouble, None
             trouble()
-        return super().read(min(max_samples, self.after - self.row) if self.trouble else max_samples)
+        return super().read(min(max_samples, self.after - self.rows_read) if self.trouble else max_samples)
 
 
 def start(window, source, speed=50.0, **options):

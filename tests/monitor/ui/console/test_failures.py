@@ -90,7 +90,7 @@ def test_closing_mid_run_leaves_a_whole_recording(window):
     window.close()
     assert session.runner.stop(wait_s=20)
     recorded = History.open(session.history.path)
-    assert len(recorded) == source.row
+    assert len(recorded) == source.rows_read
     assert recorded.final_summary and not recorded.info.remarks
 
 
