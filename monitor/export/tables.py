@@ -1,11 +1,8 @@
 """CSV and Parquet: one row a sample, under the recording's column names."""
 
-import itertools
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
-import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
@@ -16,7 +13,6 @@ from monitor.spreadsheets import as_text
 from monitor.summary import to_json
 
 _ROWS_PER_GROUP = 1 << 15
-_THREADS = min(pa.cpu_count(), 4)
 
 
 def write_csv(history: History, path: Path) -> None:
@@ -27,22 +23,10 @@ def write_csv(history: History, path: Path) -> None:
         for name in channel.element_names
     ]
     schema = schema_of(flat)
-
-    def as_lines(block: Block) -> pa.Buffer:
-        columns = (column for c in history.info.channels for column in block[c.name].reshape(len(block), -1).T)
-        return _text_of(to_batch(Block(dict(zip(schema.names, columns, strict=True))), flat, schema), header=False)
-
-    with path.open("wb") as file, ThreadPoolExecutor(_THREADS) as pool:  # Arrow spells numbers without the GIL
-        file.write(_text_of(to_batch(Block.missing(flat, 0), flat, schema), header=True))
-        blocks = history.blocks()
-        while round_ := list(itertools.islice(blocks, 2 * _THREADS)):
-            file.writelines(pool.map(as_lines, round_))
-
-
-def _text_of(batch: pa.RecordBatch, header: bool) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(batch, sink, pyarrow.csv.WriteOptions(include_header=header))
-    return sink.getvalue()
+    with pyarrow.csv.CSVWriter(str(path), schema) as writer:
+        for block in history.blocks():
+            columns = (column for c in history.info.channels for column in block[c.name].reshape(len(block), -1).T)
+            writer.write_batch(to_batch(Block(dict(zip(schema.names, columns, strict=True))), flat, schema))
 
 
 def write_parquet(history: History, path: Path) -> None:
