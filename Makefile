@@ -9,6 +9,7 @@ run: $(VENV)/.has-product
 	$(BIN)/wingsight
 
 test: $(VENV)/.has-tests
+	QT_QPA_PLATFORM=offscreen $(BIN)/python -W ignore -m monitor.cli.display
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.has-tests

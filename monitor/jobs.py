@@ -15,6 +15,7 @@ from monitor.pipeline import Pipeline
 from monitor.recording import SUFFIX, Recorder
 from monitor.scenario import load_scenario
 from monitor.sources.logs import LogOptions, open_log
+from monitor.sources.logs.formats import RECORDING
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def is_recording(path: Path) -> bool:
         return True
     try:
         with path.open("rb") as file:
-            return file.read(4) == b"\xff\xff\xff\xff"
+            return file.read(4) in RECORDING.signatures
     except OSError:
         return False
 

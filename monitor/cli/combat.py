@@ -47,10 +47,11 @@ def train(
         save_agent(agent, files[point.updates])
         if len(agent.curve) > 1 and not keep:
             files[agent.curve[-2].updates].unlink(missing_ok=True)
+        if len(agent.curve) == 1:
+            say(f"{'updates':>8}{'mean return':>13}{'mean Q ATA':>12}{'mean Q AA':>12}{'mean Q LOS':>12}", error=True)
         mean_q = "".join(f"{value:>12.3f}" for value in point.mean_q)
         say(f"{point.updates:>8}{point.mean_return:>13.1f}{mean_q}", error=True)
 
-    say(f"{'updates':>8}{'mean return':>13}{'mean Q ATA':>12}{'mean Q AA':>12}{'mean Q LOS':>12}", error=True)
     with progress_bar("Training") as progress:
         agent = train_agent(settings, progress, checkpoint)
     if as_json:

@@ -39,3 +39,10 @@ def check_qt_libraries() -> None:
 def debian_package(library: str) -> str:
     name, _, version = library.lower().partition(".so.")
     return _PACKAGES.get(library, f"{name}-{version}" if name[-1].isdigit() else f"{name}{version}")
+
+
+if __name__ == "__main__":  # `make test` asks before pytest-qt imports Qt
+    try:
+        check_qt_libraries()
+    except InputError as error:
+        sys.exit(str(error))

@@ -12,7 +12,7 @@ from monitor.errors import InputError, refuse_newer
 from monitor.paths import replacing
 from monitor.settings import convert, lookup, read_toml
 from monitor.signals import EPISODE, PHASE, TIME, Channel
-from monitor.sources.logs.cells import CLOCK_UNIT
+from monitor.sources.logs.cells import CLOCK_UNIT, is_number
 from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
 from monitor.sources.logs.names import LOG_UNITS, parse_unit, split_unit, standard_signal, units_for, words_of
 from monitor.sources.logs.options import ColumnPreview
@@ -96,7 +96,8 @@ def named_signals(log: Log) -> Mapping:
 def check_signals_are_numbers(log: Log, path: Path) -> None:
     for name, (_, column) in log.columns.items():
         if column.channel.categories and standard_signal(name):
-            example = column.channel.categories[0][:40]
+            words = column.channel.categories
+            example = next((word for word in words if not is_number(word)), words[0])[:40]
             raise InputError(f"{path}: column {name} holds text, such as '{example}'. It must hold plain numbers.")
 
 

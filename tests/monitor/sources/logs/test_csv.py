@@ -182,6 +182,7 @@ def test_words_vectors_and_truth_values(log):
         ("time_s;p_deg_s\n1;1,234\n2;5,678\n", "'1,234' in data row 1 could mark decimals or thousands"),
         (HEADER + BODY.replace("\n", " m\n"), "altitude_m holds text"),
         (with_times(lambda n: f"14:{n:02}", "time_s"), "time_s holds text, such as '14:00'"),
+        (HEADER + "0,1.5,9\n1,(2.5),9\n2,(3.5),9\n", r"p_deg_s holds text, such as '\(2.5\)'"),
         (HEADER + "s,rad/s,m\n" + BODY, "p_deg_s has the unit rad/s"),
         (CLEAN.replace("time_s", "time"), "'time' may be the time"),
         ("time_s" + ",x" * limits.MAX_CHANNELS + "\n", "10,001 channels"),
