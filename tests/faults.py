@@ -2,7 +2,9 @@
 
 from monitor.pipeline import Pipeline
 from monitor.signals import Block
-from tests.support import ArraySource
+from monitor.standard_signals import STANDARD_NAMES
+from tests.benchmarks.flights import open_flight
+from tests.support import ArraySource, run_source
 
 
 def summary_of(block, *aids, channels=()):
@@ -16,3 +18,10 @@ def faults_in(block, *aids, channels=()):
 def without(block, *words):
     """The block less every column whose name holds one of the words."""
     return Block({name: values for name, values in block.columns.items() if not any(word in name for word in words)})
+
+
+def simulated_log(seed, *overrides, every=1, lacking=()):
+    """A mission as another program would log it: no training, no policy, and only every so many samples."""
+    history = run_source(open_flight(seed, *overrides), explain=False)
+    names = [c.name for c in history.info.channels if c.name in STANDARD_NAMES and not c.name.startswith(lacking)]
+    return Block({name: values[::every] for name, values in history.read(names, 0).columns.items()})

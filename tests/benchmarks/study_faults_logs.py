@@ -16,9 +16,9 @@ from monitor.detect.faults import Baseline, HealthyFlight, thrust, watch
 from monitor.detect.faults.forces import Predictor
 from monitor.signals import Block
 from monitor.sources.logs import open_log
-from tests.benchmarks.flights import blocks
+from tests.benchmarks.flights import TURBULENT, blocks
 from tests.benchmarks.measure import report
-from tests.faults import faults_in, without
+from tests.faults import faults_in, simulated_log, without
 from tests.jsbsim_flights import AIRCRAFT, Plan, fly
 from tests.support import ROOT
 
@@ -176,8 +176,21 @@ def jsbsim():
         report("False alarms", outcomes["false alarm"], "", "==", 0)
 
 
+def gusts():
+    print("\nHealthy turbulent flights of the simulator as logs, against one calm baseline")
+    accelerometers = ("ax_", "ay_", "az_")
+    sensors = {"all sensors": (), "no accelerometer": accelerometers, "nor vanes": (*accelerometers, "alpha", "beta")}
+    for title, lacking in sensors.items():
+        alarms = 0
+        for every in (1, 2, 5):
+            baseline = Baseline((HealthyFlight("calm", simulated_log(FIRST_SEED, every=every, lacking=lacking)),))
+            for seed in range(FIRST_SEED + 1, FIRST_SEED + 21):
+                alarms += bool(faults_in(simulated_log(seed, TURBULENT, every=every, lacking=lacking), baseline))
+        report(f"False alarms in 20 flights, each at 50, 25 and 10 Hz: {title}", alarms)
+
+
 def main():
-    for study in (alfa, citation, jsbsim):
+    for study in (alfa, citation, jsbsim, gusts):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()
 

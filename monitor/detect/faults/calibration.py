@@ -20,6 +20,7 @@ SHORTEST_S, AMPLE_S = 20.0, 85.0  # of flight
 SHORTEST_MOTION_S, AMPLE_MOTION_S = 3.0, 25.0
 LEAST_MOTION, AMPLE_MOTION = 0.001, 0.008  # of travel, RMS in the band
 WORST_MISFIT, WORST_ATTITUDE_MISFIT, ACTUATOR_MISFIT = 0.55, 0.7, 0.15  # of the driver's motion
+RARELY = 0.1  # a term known on fewer of the rows is one that the log lacks
 FOLDS, PARTS = 4, 12
 RIDGE = 0.003  # in squared slight motions
 JITTER_IN_BAND = BAND_HIGH**3 / 33  # from the variance of twice-differenced white noise to that of its rate in the band
@@ -84,7 +85,7 @@ def _usable_signals(relation: Relation, frames: Frames) -> tuple[Floats, Floats]
     """The driver and the terms by column, and the steps, which are NaN where a row cannot be used."""
     signals = frames["signals"][:, [relation.driver, *relation.terms]]
     optional = signals[:, 2:]
-    optional[:, ~np.isfinite(optional).any(axis=0)] = 0.0
+    optional[:, np.isfinite(optional).mean(axis=0) < RARELY] = 0.0
     usable = np.isfinite(signals).all(axis=1)
     if relation.aerodynamic and np.isfinite(frames["speed"]).any():
         usable &= np.isfinite(frames["speed"])

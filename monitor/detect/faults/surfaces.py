@@ -3,7 +3,7 @@
 from monitor.detect.faults.calibration import fit_relation
 from monitor.detect.faults.checks import Calibration, Check, Origin, percent
 from monitor.detect.faults.frames import Frames, Record
-from monitor.detect.faults.inputs import Inputs
+from monitor.detect.faults.inputs import Input, Inputs
 from monitor.detect.faults.relations import Relation
 from monitor.detect.faults.verdicts import SOUND_WIDTH, Verdicts
 from monitor.detect.faults.watch import RelationWatch
@@ -28,7 +28,8 @@ class SurfaceCheck(Check):
 
     def calibrate(self, frames: Frames, origin: Origin) -> Calibration:
         fit = fit_relation(self._relation, self.inputs, frames, origin)
-        self._watch = RelationWatch(self._relation, fit, self._step_s if origin == "baseline" else fit.step_s)
+        blind = self.subject == "elevator" and not (self.inputs.has(Input.ALPHA) or self.inputs.has(Input.AZ))
+        self._watch = RelationWatch(self._relation, fit, self._step_s if origin == "baseline" else fit.step_s, blind)
         return fit
 
     def judge(self, frames: Frames) -> Verdicts:

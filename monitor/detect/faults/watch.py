@@ -29,7 +29,9 @@ ONSET_S, SETTLED_S = 0.4, 1.2  # after an alarm: the filters start again, then t
 LARGE_JUMP = 0.15  # of travel
 LEAK, CALM_LEAK = 0.3, 6.0  # evidence that gathers more slowly than this, a second, is feedback on noise
 CALIBRATED_ROUGHNESS = 25.0  # times the misfit's variance: gusts like the calibration's are in the misfit already
-FLAWLESS_MISFIT, LOOSE_MISFIT = 0.005, 0.45  # of the motion
+FLAWLESS_MISFIT, CALM_MISFIT, LOOSE_MISFIT = 0.005, 0.2, 0.45  # of the motion
+UNFAMILIAR_ROUGHNESS = 170.0  # times the misfit's variance: beyond what manoeuvres in calm air bring
+UNFAMILIAR_WEIGHT = 10.0  # added to the roughness weight there
 TUMBLING = 20.0**2  # (deg/s)²
 EXACT_MISFIT, NOISY = 0.02, 0.13  # of the motion: what an exact fit may leave beyond noise, and as noise
 
@@ -45,6 +47,7 @@ class Caution(NamedTuple):
     slack: float = 1.0  # errors of shortfall, beyond that, which are not evidence either
     gust_weight: float = 1.0  # on the variance in the band that no fault explains
     roughness_weight: float = 0.0  # on the variance that the whitened noise implies, which no controller can hide
+    rough_from: float = math.inf  # the roughness, in misfit variances, from which the air is unlike the calibration's
     error_floor: float = 0.002  # of travel
     jump_floor: float = LARGE_JUMP  # of travel
     jump_s: float = 0.25
@@ -79,7 +82,7 @@ _WATCH = np.dtype(
 
 
 class RelationWatch:
-    def __init__(self, relation: Relation, fit: RelationFit, step_s: float) -> None:
+    def __init__(self, relation: Relation, fit: RelationFit, step_s: float, blind_to_gusts: bool) -> None:
         self._watches = np.zeros(1, _WATCH)
         watch = self._watches[0]
         fill_model(watch["model"], relation, fit, step_s)
@@ -91,6 +94,9 @@ class RelationWatch:
             caution = caution._replace(
                 error_floor=min(caution.error_floor, 4 * watch["model"]["misfit"] / relation.travel)
             )
+        if fit.origin != "training" and relation.aerodynamic and fit.misfit < CALM_MISFIT * fit.motion:
+            # Only calm air gives such a fit, so it has never seen how a controller fights gusts.
+            caution = caution._replace(rough_from=0.0 if blind_to_gusts else UNFAMILIAR_ROUGHNESS)
         if fit.misfit > LOOSE_MISFIT * fit.motion and relation.aerodynamic:
             caution = caution._replace(band_alone=math.inf)
         watch["caution"], watch["envelope"] = tuple(caution), msgspec.structs.astuple(fit.envelope)
@@ -153,8 +159,8 @@ def _score_band(step: float, watch: Record, tolerated: float) -> None:
     """In the band, where the fit was checked: a shortfall beyond what the model's errors and the gusts allow."""
     residual, caution, model = watch.residual, watch.caution, watch.model
     roughness = residual.usual[residual.whitest] * model.band_variance[residual.whitest]
-    roughness -= CALIBRATED_ROUGHNESS * model.misfit**2
-    gusts = max(caution.gust_weight * residual.gusts, caution.roughness_weight * roughness)
+    weight = caution.roughness_weight + UNFAMILIAR_WEIGHT * (roughness > caution.rough_from * model.misfit**2)
+    gusts = max(caution.gust_weight * residual.gusts, weight * (roughness - CALIBRATED_ROUGHNESS * model.misfit**2))
     watch.error = math.sqrt(max(residual.doubt, (caution.error_floor * model.travel) ** 2, gusts))
     size = abs(residual.z[BAND]) / watch.error
     shortfall = math.copysign(1.0, residual.z[BAND]) * residual.v[BAND] / watch.error
