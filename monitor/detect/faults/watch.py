@@ -94,7 +94,8 @@ class RelationWatch:
             caution = caution._replace(
                 error_floor=min(caution.error_floor, 4 * watch["model"]["misfit"] / relation.travel)
             )
-        if fit.origin != "training" and relation.aerodynamic and fit.misfit < CALM_MISFIT * fit.motion:
+        calm_misfit = (LOOSE_MISFIT if blind_to_gusts else CALM_MISFIT) * fit.motion
+        if fit.origin != "training" and relation.aerodynamic and fit.misfit < calm_misfit:
             # Only calm air gives such a fit, so it has never seen how a controller fights gusts.
             caution = caution._replace(rough_from=0.0 if blind_to_gusts else UNFAMILIAR_ROUGHNESS)
         if fit.misfit > LOOSE_MISFIT * fit.motion and relation.aerodynamic:
