@@ -26,6 +26,7 @@ TICK_S = 0.04  # between two steps of a paced run
 STEP_BUDGET_S = 0.03  # a step is sized to take about this long, so commands never wait much longer
 FLUSH_EVERY_S = 0.5
 MAX_DEBT_S = 0.25  # a run that cannot keep its pace slows down, and does not race to catch up
+MAX_IDLE_STEPS = 40  # after a stop, for a real-time source that never reports its end
 MAX_WAITING_ROWS = 1 << 17
 MAX_STEP_ROWS = 1 << 16
 MAX_RECORDED_STEP_ROWS = 4096  # a recorded batch is read back whole
@@ -207,10 +208,14 @@ class Runner:
         return update
 
     def _take_backlog(self, pipeline: Pipeline) -> None:
-        if pipeline.source.real_time:
-            pipeline.source.stop_receiving()
-            while (update := pipeline.step(MAX_RECORDED_STEP_ROWS)) is not None and update.block is not None:
-                self._post(update)
+        """An empty block is not the end: a link holds its last row back until it knows that the row is whole."""
+        if not pipeline.source.real_time:
+            return
+        pipeline.source.stop_receiving()
+        idle_steps = 0
+        while idle_steps < MAX_IDLE_STEPS and (update := pipeline.step(MAX_RECORDED_STEP_ROWS)) is not None:
+            self._post(update)
+            idle_steps = idle_steps + 1 if update.block is None else 0
 
     def _take_commands(self, pipeline: Pipeline) -> None:
         while not self._commands.empty():

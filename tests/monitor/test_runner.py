@@ -110,3 +110,23 @@ def test_silence_is_stale_data_until_samples_return(tmp_path, monkeypatch):
     watcher.until(lambda w: len(w.history) == 20).runner.stop(30)
     first = History.open(tmp_path / "run.arrows").summary().alerts[0]
     assert (first.kind, first.time_s, first.end_s) == ("stale-data", pytest.approx(0.9), pytest.approx(1.5))
+
+
+class Hesitant(ArraySource):
+    """Holds everything back until it has been stopped and asked a few times more."""
+
+    real_time = True
+    empty_reads = math.inf
+
+    def stop_receiving(self):
+        self.empty_reads = 3
+
+    def read(self, max_samples):
+        self.empty_reads -= 1
+        return super().read(max_samples) if self.empty_reads < 0 else self.block.rows(0, 0)
+
+
+def test_stopping_a_link_keeps_the_rows_that_it_held_back(tmp_path):
+    watcher = Watcher(Hesitant({"time_s": np.arange(10) * 0.1}), tmp_path / "run.arrows")
+    assert watcher.runner.stop(30)
+    assert len(History.open(tmp_path / "run.arrows")) == 10
