@@ -1,6 +1,5 @@
 """The debrief's inline SVG: signals against time, and the alert timeline."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from monitor.alerts.events import Alert
 from monitor.history import History
 from monitor.report.html import tag
 from monitor.signals import Channel, Floats
+from monitor.ticks import tick_step, ticks
 
 _WIDTH, _LEFT, _RIGHT = 900, 170, 20
 _PLOT_HEIGHT, _AXIS_HEIGHT, _LANE_HEIGHT = 110, 34, 22
@@ -29,10 +29,7 @@ class _Scale(NamedTuple):
         return np.round(self.first_pixel + share * (self.last_pixel - self.first_pixel), 1)
 
     def ticks(self, about: int) -> list[float]:
-        rough = (self.high - self.low) / about
-        decade = 10 ** math.floor(math.log10(rough))
-        step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= rough)
-        return [index * step for index in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+        return ticks(self.low, self.high, tick_step(self.high - self.low, about))
 
 
 def signal_charts(

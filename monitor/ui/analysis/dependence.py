@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from monitor.explain.wording import amount, span_text
+from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
 from monitor.ui.analysis.colours import Key, Shades, ramp, segment_colours, shaded, usual_range
 from monitor.ui.analysis.dots import DotPlot, extent
@@ -15,7 +16,7 @@ from monitor.ui.analysis.inputs import narrow_combo, offer
 from monitor.ui.analysis.labels import NOTHING_HERE, feature_label, shap_label
 from monitor.ui.analysis.summary import by_importance, left_out
 from monitor.ui.analysis.workbench import ResultsPanel
-from monitor.ui.plots.axes import tick_step, tick_text, ticks
+from monitor.ui.plots.axes import tick_text
 from monitor.ui.plots.xy_plot import set_axis_labels
 from monitor.ui.session import Session
 from monitor.ui.widgets import PlainLabel, box

@@ -10,10 +10,11 @@ from PyQt6.QtCore import QLineF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
 
 from monitor.signals import Floats
+from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
 from monitor.ui.analysis.colours import Key, segment_colours
 from monitor.ui.analysis.workbench import ResultsPanel
-from monitor.ui.plots.axes import steady_range, tick_step, tick_text, ticks
+from monitor.ui.plots.axes import steady_range, tick_text
 from monitor.ui.plots.curves import Style, draw_curve
 from monitor.ui.plots.time_canvas import TimeCanvas
 from monitor.ui.session import Session

@@ -7,9 +7,10 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, SPEED_WORDS
 from monitor.explain.q_differences import NEAR_TIE, Preference
 from monitor.signals import Floats
+from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
 from monitor.ui.combat.maps import draw_key
-from monitor.ui.plots.axes import steady_range, tick_step, tick_text, ticks
+from monitor.ui.plots.axes import steady_range, tick_text
 from monitor.ui.plots.curves import Style
 from monitor.ui.widgets import Canvas, styled_font
 

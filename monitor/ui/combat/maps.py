@@ -8,8 +8,8 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPolygonF
 
 from monitor.signals import Floats
+from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
-from monitor.ui.plots.axes import tick_step, ticks
 from monitor.ui.plots.curves import Style, draw_curve, draw_swatch
 from monitor.ui.widgets import Canvas
 

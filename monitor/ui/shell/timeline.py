@@ -12,10 +12,11 @@ from monitor.alerts.events import Alert
 from monitor.contracts import LEVEL_SHAPES, LEVELS
 from monitor.notes import Note
 from monitor.signals import EPISODE, PHASE, Command
+from monitor.ticks import ticks, time_step
 from monitor.ui import theme
 from monitor.ui.alerts.wording import level_text, name_of
 from monitor.ui.common.outcome import command_text, operator_commands
-from monitor.ui.plots.axes import tick_text, ticks, time_step, time_text
+from monitor.ui.plots.axes import tick_text, time_text
 from monitor.ui.session import Session
 from monitor.ui.widgets import Canvas, styled_font, tooltip
 

@@ -11,9 +11,10 @@ from PyQt6.QtGui import QColor, QImage
 from monitor.pipeline import Update
 from monitor.runner import Runner
 from monitor.signals import Block
+from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
 from monitor.ui.flight.attitude import AttitudeIndicator
-from monitor.ui.plots.axes import steady_range, tick_step, tick_text, ticks
+from monitor.ui.plots.axes import steady_range, tick_text
 from monitor.ui.plots.time_plot import TimePlot, Trace
 from monitor.ui.session import Overlay, Session
 from monitor.ui.shell.images import save_image
