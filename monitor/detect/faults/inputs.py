@@ -13,7 +13,7 @@ TYPICAL_TRAVEL_DEG = 20.0  # only to put floors given as a share of travel into 
 MODE_COLUMN = "flight_mode"
 
 # ArduPlane's and PX4's modes in which the autopilot does not fly the attitude that it logs as wanted.
-_HAND_FLOWN = re.compile(r"manual|acro|training|^stabilize$", re.IGNORECASE)
+HAND_FLOWN_MODES = ("MANUAL", "ACRO", "QACRO", "TRAINING", "STABILIZE")
 
 
 class Input(IntEnum):
@@ -87,9 +87,13 @@ class Inputs:
         values = np.array([block[name] for name in self.columns.values()], dtype=np.float64)
         if self.has(Input.MODE):
             words = self.channels[MODE_COLUMN].categories
-            by_hand = np.isin(values[-1], [index for index, word in enumerate(words) if _HAND_FLOWN.search(word)])
+            by_hand = np.isin(values[-1], [index for index, word in enumerate(words) if _is_hand_flown(word)])
             values[-1] = (values[-1] + 1) * np.where(by_hand, -1, 1)
         return values
+
+
+def _is_hand_flown(mode: str) -> bool:
+    return any(word in HAND_FLOWN_MODES for word in re.findall("[A-Z]+", mode.upper()))
 
 
 def _spellings(place: Input) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from monitor.detect.faults.inputs import HAND_FLOWN_MODES
 from monitor.signals import EPISODE, TIME, Block, Channel
 from monitor.sources.logs.mapping import Mapping, resolved, standardise
 from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
@@ -20,9 +21,6 @@ MAX_NAMES = 2000
 MAX_VALUES = 20_000  # in a row
 MAX_WORDS = 50
 MAX_CHANGES = 100  # each starts a continuation of the recording
-
-# The detectors read the list of modes once, so those in which a pilot flies are on it before they occur.
-_HAND_FLOWN_MODES = ("MANUAL", "ACRO", "QACRO", "TRAINING", "STABILIZE")
 
 LINK_CHANNELS = tuple(Channel(f"link.{name}", "datagrams", f"Datagrams {name}", integer=True) for name in MISHAPS)
 _OWN_CHANNELS = (
@@ -88,7 +86,8 @@ class Layout:
     def _add(self, name: str, value: Value) -> None:
         place, known = self._sent.get(name, (self.width, Channel(name)))
         if isinstance(value, str):
-            words = known.categories or (_HAND_FLOWN_MODES if name == FLIGHT_MODE else ())
+            # The detectors read the list of modes once, so those in which a pilot flies are on it before they occur.
+            words = known.categories or (HAND_FLOWN_MODES if name == FLIGHT_MODE else ())
             channel = Channel(name, categories=tuple(dict.fromkeys((*words, value))))
         else:
             channel = Channel(name, width=len(value) if isinstance(value, list) else 0)
