@@ -31,28 +31,33 @@ class Datagram:
     values: dict[str, Value]
 
 
-def parse(payload: bytes, arrival_s: float, clocks: dict[str, float] = CLOCKS) -> Datagram | None:
-    """None if it is malformed."""
-    values: dict[str, Value] = {}
+class Malformed(Exception):
+    """Its text says why, in words that do not depend on the datagram."""
+
+
+def parse(payload: bytes, arrival_s: float, clocks: dict[str, float] = CLOCKS) -> Datagram:
     try:
         # Not msgspec, because Python's own encoder writes NaN, which strict JSON forbids.
         message = json.loads(payload.rstrip(b"\0"), parse_int=float)
-        if not isinstance(message, dict):
-            return None
-        for key, value in message.items():
-            if type(value) is float:
-                values[key] = value
-            else:
-                _flatten(key, value, values, depth=1)
-    except (ValueError, RecursionError):
-        return None
+    except (ValueError, RecursionError) as error:
+        raise Malformed("they are not JSON") from error
+    if not isinstance(message, dict):
+        raise Malformed('they are not a JSON object, such as {"p_deg_s": 1.5}')
+    values: dict[str, Value] = {}
+    for key, value in message.items():
+        if type(value) is float:
+            values[key] = value
+        else:
+            _flatten(key, value, values, depth=1)
     clock = next((key for key in clocks if key in values or key in message), ARRIVAL)
     stamp = arrival_s if clock == ARRIVAL else values.get(clock)
     for key in clocks:
         values.pop(key, None)
     sequence = values.pop(SEQUENCE, None)
-    if not values or type(stamp) is not float or not abs(stamp) < MAX_STAMP:
-        return None
+    if not values:
+        raise Malformed("they hold no signal. Send numbers without quotation marks")
+    if type(stamp) is not float or not abs(stamp) < MAX_STAMP:
+        raise Malformed(f"their {clock} is not a number below {MAX_STAMP:g}")
     number = sequence if isinstance(sequence, float) and abs(sequence) < MAX_STAMP else None
     return Datagram(clock, stamp * clocks.get(clock, 1.0), arrival_s, number, hash(payload), values)
 
@@ -63,7 +68,7 @@ def is_usable_name(name: str) -> bool:
 
 def _flatten(name: str, value: Any, values: dict[str, Value], depth: int) -> None:
     if depth > MAX_DEPTH:
-        raise ValueError("nested too deeply")
+        raise Malformed(f"they nest deeper than {MAX_DEPTH} levels")
     if isinstance(value, dict):
         for key, item in value.items():
             _flatten(f"{name}/{key}", item, values, depth + 1)

@@ -13,7 +13,7 @@ from monitor.signals import Block, RunInfo
 from monitor.sources.logs.mapping import Mapping
 from monitor.sources.logs.names import LOG_UNITS
 from monitor.sources.udp import DEFAULT_HOST, DEFAULT_PORT
-from monitor.sources.udp.datagram import ARRIVAL, CLOCKS, parse
+from monitor.sources.udp.datagram import ARRIVAL, CLOCKS, Malformed, parse
 from monitor.sources.udp.layout import Layout
 from monitor.sources.udp.relay import Relay
 from monitor.sources.udp.timeline import FIRST_TIMES, Timeline
@@ -21,6 +21,7 @@ from monitor.sources.udp.timeline import FIRST_TIMES, Timeline
 MAX_BLOCK_VALUES = 2_000_000
 _GRACE_S = 0.2  # for what is still in the system's buffer when the run is stopped
 _QUIET_S = 0.02  # after this, no more datagrams are expected for the last row
+_SHOWN_BYTES = 60  # of a refused datagram
 
 
 class UdpSource(Source):
@@ -47,6 +48,7 @@ class UdpSource(Source):
         self._ends_s, self._idle_s = time.monotonic() + duration_s, idle_s
         self._heard_s = math.inf
         self._datagrams = 0
+        self._refusals: dict[str, bytes] = {}  # for each reason, how the first such datagram began
         self._ended = False
         settings = {"host": host, "port": self.port}
         self.info = RunInfo(
@@ -58,6 +60,7 @@ class UdpSource(Source):
         if not (waiting or self._ended):
             self._receive()
         if not waiting:
+            self._describe()
             return None if self._ended else Block.missing(self.info.channels, 0)
         if not layout.width:
             layout.admit(itertools.islice(waiting, FIRST_TIMES - 1))
@@ -91,17 +94,36 @@ class UdpSource(Source):
         now_s = batch[-1][0] if batch else asked_s
         for arrival_s, payload in batch:
             if arrival_s <= self._ends_s:
-                self._datagrams += 1
-                datagram = parse(payload, arrival_s, self._clocks)
-                self._timeline.add(datagram)
-                if datagram:
-                    self._heard_s = arrival_s
+                self._add(payload, arrival_s)
         self._timeline.settle(now_s, quiet=now_s - self._heard_s > _QUIET_S)
         if now_s > min(self._ends_s, self._heard_s + self._idle_s):
             self._timeline.finish()
             self._ended = True
 
+    def _add(self, payload: bytes, arrival_s: float) -> None:
+        self._datagrams += 1
+        try:
+            datagram = parse(payload, arrival_s, self._clocks)
+        except Malformed as reason:
+            self._timeline.counts["malformed"] += 1
+            self._refusals.setdefault(str(reason), payload[:_SHOWN_BYTES])
+        else:
+            self._timeline.add(datagram)
+            self._heard_s = arrival_s
+
     def _describe(self) -> None:
+        remarks = [
+            f"Datagrams were refused because {reason}. The first began with {repr(start).removeprefix('b')}."
+            for reason, start in self._refusals.items()
+        ]
+        if self._layout.width:
+            remarks += self._remarks_on_samples()
+        channels, period_s = self._layout.channels, self._timeline.period_s
+        info = msgspec.structs.replace(self.info, channels=channels, period_s=period_s, remarks=tuple(remarks))
+        if info != self.info:
+            self.info = info
+
+    def _remarks_on_samples(self) -> list[str]:
         timeline, remarks = self._timeline, []
         if timeline.clock == ARRIVAL:
             remarks.append("The datagrams have no `timestamp`, so time is that of their arrival, with its jitter.")
@@ -111,7 +133,4 @@ class UdpSource(Source):
             remarks.append("Lost datagrams cannot be counted without a `seq` number or times at a fixed rate.")
         if self._layout.ignored:
             remarks.append("Some values were ignored: their shape changed, or their names were past the limits.")
-        channels = self._layout.channels
-        info = msgspec.structs.replace(self.info, channels=channels, period_s=timeline.period_s, remarks=tuple(remarks))
-        if info != self.info:
-            self.info = info
+        return remarks

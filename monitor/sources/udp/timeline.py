@@ -55,10 +55,8 @@ class Timeline:
         """Losses show only in sequence numbers or in stamps at a fixed rate; without either their count is NaN."""
         return self.counts if self.knows_losses else {**self.counts, "lost": math.nan}
 
-    def add(self, datagram: Datagram | None) -> None:
-        if datagram is None:
-            self.counts["malformed"] += 1
-        elif self._last:
+    def add(self, datagram: Datagram) -> None:
+        if self._last:
             self._place(datagram, self._last)
         else:
             self._first.append(datagram)

@@ -128,6 +128,17 @@ def test_garbage_is_counted_and_stops_nothing():
     assert (metrics["datagrams"]["malformed"], metrics["datagrams"]["lost"], metrics["ignored_values"]) == (100, 0, 1)
 
 
+def test_the_summary_says_why_datagrams_were_refused():
+    source = UdpSource(port=0, duration_s=2)
+    send(source.port, [b"0.1,2.5", b"0.2,2.6", {"timestamp": "noon", "x": 1}])
+    summary = Pipeline(source).run()
+    assert summary.remarks == (
+        "Datagrams were refused because they are not JSON. The first began with '0.1,2.5'.",
+        "Datagrams were refused because their timestamp is not a number below 1e+16. "
+        """The first began with '{"timestamp": "noon", "x": 1}'.""",
+    )
+
+
 def test_units_maps_words_and_channels_that_appear_midway():
     messages = [
         {"p_rad_s": 1, "nav": {"height": 1000, "t": 20 * step}, "phase": "climb" if step < 70 else "cruise"}

@@ -1,12 +1,13 @@
 import json
 import math
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.sources.udp.datagram import parse
+from monitor.sources.udp.datagram import Malformed, parse
 from monitor.sources.udp.layout import Layout
 from monitor.sources.udp.timeline import Timeline
 
@@ -18,7 +19,8 @@ def at(step, **values):
 def fed(*messages):
     timeline = Timeline()
     for index, message in enumerate(messages):
-        timeline.add(parse(message if isinstance(message, bytes) else json.dumps(message).encode(), index * 0.001))
+        with suppress(Malformed):
+            timeline.add(parse(message if isinstance(message, bytes) else json.dumps(message).encode(), index * 0.001))
     timeline.finish()
     return timeline
 
@@ -41,22 +43,29 @@ def test_names_are_flattened_as_plotjuggler_does():
     assert parse(b'{"time_us": 2500000, "x": 1}', 0.0).time_s == 2.5
 
 
-@pytest.mark.parametrize(
-    "payload",
-    [
-        *(b"", b"\xff\xfe\x01", b"[1]", b"{}", b'{"x": 1', b'{"timestamp": 1}'),
-        *(b'{"timestamp": "noon", "x": 1}', b'{"timestamp": NaN, "x": 1}', b'{"x":1,"timestamp":' + b"9" * 5000 + b"}"),
-        *(b"[" * 60000, b'{"a":' * 20 + b"1" + b"}" * 20),
-    ],
-    ids=lambda payload: repr(payload[:24]),
-)
-def test_malformed_datagrams(payload):
-    assert parse(payload, 0.0) is None
+MALFORMED = {
+    "not JSON": (b"", b"\xff\xfe\x01", b'{"x": 1', b"[" * 60000),
+    "not a JSON object": (b"[1]",),
+    "no signal": (b"{}", b'{"timestamp": 1}', b'{"x": "1.5"}'),
+    "timestamp is not a number": (
+        b'{"timestamp": "noon", "x": 1}',
+        b'{"timestamp": NaN, "x": 1}',
+        b'{"x":1,"timestamp":' + b"9" * 5000 + b"}",
+    ),
+    "deeper than 8": (b'{"a":' * 20 + b"1" + b"}" * 20,),
+}
+
+
+@pytest.mark.parametrize("reason", MALFORMED)
+def test_a_malformed_datagram_is_refused_with_the_reason(reason):
+    for payload in MALFORMED[reason]:
+        with pytest.raises(Malformed, match=reason):
+            parse(payload, 0.0)
 
 
 def test_lost_late_repeated_and_malformed_are_told_apart():
     steps = [*range(40), 39, 41, 40, 42, 30, 46, 47]
-    timeline = fed(*stream(steps), b"junk", {"x": 1}, at(48))
+    timeline = fed(*stream(steps), {"x": 1}, {"time_ms": 5, "x": 1}, at(48))
     assert timeline.mishaps == counts(lost=3, late=1, repeated=2, malformed=2)
     assert [row.values["x"] for row in timeline.rows] == [*range(40), 41, 42, 46, 47, 48]
     assert (timeline.rows[0].time_s, timeline.period_s) == (0, 0.02)
