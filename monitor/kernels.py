@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from monitor.paths import ROOT, cache_folder
 
@@ -21,6 +22,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(r"^(?:from|import) ((?:sim|agents|monitor)[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 _config_lock = threading.Lock()
+
+# For functions that kernels call in their loops. They allocate nothing, so their arrays need no reference counts.
+# LLVM inlines them: numba's own `inline="always"` runs no faster and takes twice as long to compile.
+helper = register_jitable(_nrt=False, error_model="numpy", forceinline=True, no_cfunc_wrapper=True)
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
@@ -31,7 +36,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         with _config_lock:  # numba reads the folder when the decorator runs
             previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
-                settings = {"cache": True, "nogil": True, "error_model": "numpy", **options}
+                settings = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
                 return cast(Function, numba.njit(**settings)(function))
             finally:
                 numba.config.CACHE_DIR = previous

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -30,6 +31,8 @@ def demo(context: typer.Context, version: bool = typer.Option(False, "--version"
 def main() -> None:
     # The matrices are small, so a BLAS thread pool would only take the other cores from the window and from workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing and compiling make millions of lasting objects, which the default of 700 would scan again and again.
+    gc.set_threshold(50_000)
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name="wingsight")
