@@ -26,6 +26,11 @@ def no_progress(fraction: float) -> None:
     """For callers who show none."""
 
 
+def part_of(progress: Progress, start: float, share: float) -> Progress:
+    """For a step that makes up `share` of the work, from `start` on."""
+    return lambda done: progress(start + share * done)
+
+
 class Source(ABC):
     """Yields a run's samples. One thread uses it; the samples never depend on how many are asked for at a time."""
 

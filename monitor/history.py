@@ -243,9 +243,8 @@ class History:
     def _evict(self) -> None:
         excess = len(self._pages) - max(CACHE_BYTES // (self._width * PAGE_ROWS * 8), 2)
         if excess > 0:
-            for number in [number for number in self._pages if (number + 1) * PAGE_ROWS <= self._extent_rows[-1]][
-                :excess
-            ]:
+            on_disk = [number for number in self._pages if (number + 1) * PAGE_ROWS <= self._extent_rows[-1]]
+            for number in on_disk[:excess]:
                 del self._pages[number]
 
 

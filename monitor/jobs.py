@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
-from monitor.contracts import Progress, Source, no_progress
+from monitor.contracts import Progress, Source, no_progress, part_of
 from monitor.history import CACHE_BYTES, PAGE_ROWS, History
 from monitor.notes import load_notes
 from monitor.paths import cache_folder
@@ -63,8 +63,8 @@ def load_history(path: Path, options: LogOptions | None = None, progress: Progre
 
 
 def _judge_log(path: Path, options: LogOptions | None, progress: Progress) -> History:
-    source = open_log(path, options, lambda fraction: progress(fraction / 2))
-    return history_of(source, lambda fraction: progress((1 + fraction) / 2), path)
+    source = open_log(path, options, part_of(progress, 0, 0.5))
+    return history_of(source, part_of(progress, 0.5, 0.5), path)
 
 
 def history_of(source: Source, progress: Progress = no_progress, path: Path | None = None) -> History:

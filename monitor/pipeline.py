@@ -17,7 +17,8 @@ from monitor.contracts import ABNORMAL, LEVELS, NORMAL, Evidence, Finding, Setup
 from monitor.errors import InputError
 from monitor.recording import Extent, Recorder
 from monitor.registry import DETECTORS, EXPLAINERS
-from monitor.signals import EPISODE, HIDDEN_PREFIXES, PHASE, TIME, Block, Channel, Command, Flags, Floats, RunInfo
+from monitor.restarts import Restarts
+from monitor.signals import HIDDEN_PREFIXES, Block, Channel, Command, Flags, Floats, RunInfo
 from monitor.standard_signals import STANDARD_NAMES
 from monitor.summary import Summary, summarise
 
@@ -49,7 +50,7 @@ class Pipeline:
         self._have_alerted: set[str] = set()
         self._channels: dict[str, Channel] = {}
         self._source_info: RunInfo | None = None
-        self._previous: dict[str, float] = {}
+        self._restarts = Restarts()
         self._samples = 0
         self._follow_source()
         if recorder:
@@ -140,7 +141,7 @@ class Pipeline:
         self.info = msgspec.structs.replace(info, channels=tuple(self._channels.values()))
 
     def _process(self, block: Block) -> tuple[Block, list[Event]]:
-        restarts = self._restarts(block)
+        restarts = self._restarts.among(block, self.info.gap_s)
         visible = {name: values for name, values in block.columns.items() if not name.startswith(HIDDEN_PREFIXES)}
         events: list[AlertEvent] = []
         if self.source.real_time:
@@ -159,16 +160,6 @@ class Pipeline:
         if absent := [channel for name, channel in self._channels.items() if name not in block]:
             block = block.with_columns(Block.missing(absent, len(block)).columns)
         return block, list(events)
-
-    def _restarts(self, block: Block) -> Flags:
-        restarts = np.diff(block.time, prepend=self._previous.get(TIME, -np.inf)) > self.info.gap_s
-        self._previous[TIME] = block.time[-1]
-        for name in (PHASE, EPISODE):
-            if name in block:
-                values = np.where(np.isnan(block[name]), -1.0, block[name])
-                restarts |= np.diff(values, prepend=self._previous.get(name, values[0])) != 0
-                self._previous[name] = values[-1]
-        return restarts
 
     def _latch(self, findings: Iterable[Finding], time: Floats, restarts: Flags) -> list[AlertEvent]:
         events = []

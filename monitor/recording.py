@@ -18,8 +18,9 @@ from monitor.alerts.events import Event
 from monitor.arrow_columns import from_array, schema_of, to_batch
 from monitor.errors import InputError, refuse_newer
 from monitor.paths import check_writable, recordings_folder, set_aside_companions
+from monitor.plain_data import to_json
 from monitor.signals import TIME, Block, Channel, RunInfo
-from monitor.summary import Summary, to_json
+from monitor.summary import Summary
 
 FORMAT_VERSION = 1
 SUFFIX = ".arrows"

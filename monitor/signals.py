@@ -72,6 +72,14 @@ class Policy(msgspec.Struct, frozen=True, omit_defaults=True):
     fixed_weights: bytes = b""  # little-endian float64; empty where each sample carries its own weights
     method: str = "exact"  # how the Shapley values were computed, in words for the panel
 
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(output.name for output in self.outputs)
+
     def column(self, role: Literal["input", "weights", "output", "shap", "base"]) -> str:
         if self.name:
             return f"{self.name}.{role}"

@@ -1,13 +1,13 @@
 """A run's outcome: what `--json` prints and what a recording keeps at its end."""
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
 import msgspec
 
 from monitor.alerts.events import Alert, Event, alerts_from
 from monitor.contracts import LEVELS, Coverage, Level
+from monitor.plain_data import plain
 
 Verdict: TypeAlias = Literal["fault", "misaligned", "abnormal", "unknown", "advisory", "no-change", "healthy"]
 
@@ -55,16 +55,6 @@ def summarise(
     return Summary(round(duration_s, 6), samples, plain(metrics), verdict, monitored, alerts, remarks)
 
 
-def plain(value: Any) -> Any:
-    """`value` in built-in types, numpy's included."""
-    return msgspec.to_builtins(value, enc_hook=lambda item: item.tolist())
-
-
-def to_json(value: Any) -> bytes:
-    """Strict JSON: NaN and infinity become null."""
-    return msgspec.json.encode(plain(value))
-
-
 def _judged(monitored: dict[str, Coverage], duration_s: float) -> list[Coverage]:
     """A glimpse of a long flight is no ground for a verdict."""
     enough_s = min(ENOUGH_JUDGED_S, duration_s / 4)
@@ -96,17 +86,3 @@ def describe_coverage(coverage: Coverage) -> str:
     if coverage.unchanged_since_s is not None:
         text += f", for changes since {coverage.unchanged_since_s:.1f} s"
     return f"{text} ({coverage.why})" if coverage.why else text
-
-
-def flat_items(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Nested figures or settings as dotted names and short text."""
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from flat_items(value, f"{prefix}{name}.")
-        elif isinstance(value, float):
-            yield f"{prefix}{name}", f"{value:.5g}" if math.isfinite(value) else "none"
-        else:
-            yield (
-                f"{prefix}{name}",
-                value if isinstance(value, str) else "none" if value is None else to_json(value).decode(),
-            )

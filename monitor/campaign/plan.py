@@ -5,7 +5,7 @@ import importlib.metadata
 import itertools
 import math
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ import msgspec
 
 from monitor.errors import InputError
 from monitor.paths import RESOURCES, ROOT
+from monitor.plain_data import flattened
 from monitor.scenario import MAX_SEED, load_scenario
 from monitor.settings import parse_value
 
@@ -108,12 +109,8 @@ def code_fingerprint() -> str:
     return hashlib.sha256(msgspec.json.encode(digests)).hexdigest()
 
 
-def _files_named(table: dict[str, Any]) -> Iterator[Path]:
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _files_named(value)
-        elif key.endswith("file") and value and Path(value).is_file():
-            yield Path(value)
+def _files_named(table: dict[str, Any]) -> list[Path]:
+    return [Path(value) for key, value in flattened(table) if key.endswith("file") and value and Path(value).is_file()]
 
 
 def _digest(path: Path) -> str:

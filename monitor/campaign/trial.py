@@ -10,6 +10,7 @@ import numpy as np
 
 from monitor.alerts.events import Alert
 from monitor.pipeline import Pipeline
+from monitor.plain_data import flattened
 from monitor.scenario import scenario_from
 from monitor.signals import Block
 from monitor.summary import Summary
@@ -83,14 +84,12 @@ def _latest_estimates(block: Block) -> dict[str, float]:
     return {name: float(values[-1]) for name, values in known.items() if len(values)}
 
 
-def _numbers(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Figure]]:
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _numbers(value, f"{prefix}{name}.")
-        elif value is None or isinstance(value, bool):
-            yield prefix + name, value
+def _numbers(table: dict[str, Any]) -> Iterator[tuple[str, Figure]]:
+    for name, value in flattened(table):
+        if value is None or isinstance(value, bool):
+            yield name, value
         elif isinstance(value, int | float):
-            yield prefix + name, float(value) if math.isfinite(value) else None
+            yield name, float(value) if math.isfinite(value) else None
 
 
 def _label(alert: Alert) -> str:

@@ -38,7 +38,7 @@ def campaign(
     from monitor.cli.terminal import print_json, progress_bar, say
     from monitor.errors import InputError
     from monitor.paths import check_writable, replacing
-    from monitor.summary import to_json
+    from monitor.plain_data import to_json
 
     if jobs and cluster:
         raise InputError("--jobs is for this machine's cores; a cluster uses all of its workers.")

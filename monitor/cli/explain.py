@@ -49,14 +49,13 @@ def explain(
         raise InputError(f"{recording} does not exist.")
 
     from monitor.cli.terminal import print_json, progress_bar, say
+    from monitor.contracts import part_of
     from monitor.explain.overview import overview, overview_lines
     from monitor.explain.wording import span_text
     from monitor.jobs import load_history
 
     with progress_bar(f"Explaining {recording.name}") as progress:
-        history = load_history(
-            recording, options.log_options(None, map_file, policy, None), lambda done: progress(done / 2)
-        )
+        history = load_history(recording, options.log_options(None, map_file, policy, None), part_of(progress, 0, 0.5))
         run = (history.start_s, history.end_s)
         last_s = run[1] if end_s is None else min(end_s, run[1])
         first_s = max((0.0 if last_s > 0 else run[0]) if start_s is None else start_s, run[0])
@@ -69,7 +68,7 @@ def explain(
             spans_to_compare=(before, after) if before and after else None,
             deepshap=deepshap,
             fly=fly,
-            progress=lambda done: progress((1 + done) / 2),
+            progress=part_of(progress, 0.5, 0.5),
         )
     if as_json:
         print_json(result)

@@ -8,7 +8,8 @@ from typing import Any
 
 from monitor.alerts.events import Alert, AlertEvent
 from monitor.contracts import Progress, no_progress
-from monitor.summary import VERDICTS, Summary, describe_coverage, flat_items, to_json
+from monitor.plain_data import flat_items, to_json
+from monitor.summary import VERDICTS, Summary, describe_coverage
 
 
 def print_json(value: Any) -> None:

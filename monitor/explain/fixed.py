@@ -32,7 +32,7 @@ class FixedPolicyStage(Stage):
         self._magnitudes, self._explained = np.zeros(self._shape), 0
         self.channels = explanation_channels(policy)[:2]  # no live slopes: such a network is seldom near a line
         if not logged:
-            names = tuple(output.name for output in policy.outputs)
+            names = policy.output_names
             self.channels += (Channel(policy.column("output"), "", "Output, recomputed", len(names), names),)
 
     def process(self, block: Block, restarts: Flags) -> Output:
@@ -61,7 +61,7 @@ class FixedPolicyStage(Stage):
 
     def metrics(self) -> dict[str, Any]:
         policy = self._policy
-        names = [feature.name for feature in policy.features]
+        names = policy.feature_names
         means = self._magnitudes / (self._explained or np.nan)
         magnitudes = {
             out.name: dict(zip(names, row, strict=True)) for out, row in zip(policy.outputs, means, strict=True)

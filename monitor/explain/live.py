@@ -29,7 +29,7 @@ def slopes_column(policy: Policy) -> str:
 
 def explanation_channels(policy: Policy) -> tuple[Channel, ...]:
     """The Shapley values, the base values and the slopes."""
-    outputs = tuple(output.name for output in policy.outputs)
+    outputs = policy.output_names
     pairs = tuple(f"{output}: {feature.name}" for output in outputs for feature in policy.features)
     units, whose = {output.unit for output in policy.outputs}, f", {policy.name}" if policy.name else ""
     unit = units.pop() if len(units) == 1 else ""

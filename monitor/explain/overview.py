@@ -102,7 +102,7 @@ def _output_keys(policy: Policy, policies: list[Policy]) -> list[str]:
 
 
 def _by_feature(policy: Policy, values: Floats) -> dict[str, float]:
-    return dict(zip((feature.name for feature in policy.features), values.tolist(), strict=True))
+    return dict(zip(policy.feature_names, values.tolist(), strict=True))
 
 
 def _describe_law(law: Law, study: Study) -> dict[str, Any]:

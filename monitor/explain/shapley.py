@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.explain.coalitions import MAX_FEATURES, coalition_weights
-from monitor.explain.dense_kernel import ACTIVATIONS, LAYER, dense_shapley
-from monitor.explain.monomials import Monomials, monomials
+from monitor.explain.exact.dense_kernel import ACTIVATIONS, LAYER, dense_shapley
+from monitor.explain.exact.monomials import Monomials, monomials
+from monitor.explain.exact.product_kernel import product_shapley
+from monitor.explain.exact.series_bounds import MAX_DEGREE
+from monitor.explain.exact.series_kernel import series_shapley
 from monitor.explain.network import in_output_units, output_scale
-from monitor.explain.product_kernel import product_shapley
-from monitor.explain.series_bounds import MAX_DEGREE
-from monitor.explain.series_kernel import series_shapley
 from monitor.signals import Floats, Layer, Policy
 
 _MAX_TABLE_ROWS = 1 << 16  # hidden units x coalitions; beyond it the product kernel's table leaves the cache

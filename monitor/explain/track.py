@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from monitor.errors import InputError
 from monitor.explain.background import BACKGROUND_ROWS, RollingBackground
 from monitor.history import History
+from monitor.restarts import Restarts
 from monitor.signals import EPISODE, PHASE, Floats, Policy
 
 Rows: TypeAlias = NDArray[np.intp]
@@ -77,10 +78,7 @@ def read_track(history: History, policy: Policy, span: Span, with_weights: bool 
     block = history.read_rows(filter(history.has, [*names, PHASE, EPISODE]), first, max(stop, first))
     samples = len(block)
 
-    restarts = np.diff(block.time, prepend=-np.inf) > history.info.gap_s
-    for name in (PHASE, EPISODE):
-        if name in block:
-            restarts[1:] |= np.diff(np.nan_to_num(block[name], nan=-1.0)) != 0
+    restarts = Restarts().among(block, history.info.gap_s)
     inputs = block[names[0]].reshape(samples, shape[1])
     pool, windows = RollingBackground(shape[1]).advance(inputs, restarts)
     values, base = block[names[1]].reshape(samples, *shape), block[names[2]].reshape(samples, shape[0])

@@ -22,7 +22,7 @@ FORMATS = {
     ".parquet": Format("Parquet", "monitor.export.tables", "write_parquet"),
     ".mcap": Format("MCAP, for PlotJuggler and Foxglove", "monitor.export.mcap_file", "write_mcap"),
     ".acmi": Format("Tacview", "monitor.export.acmi", "write_acmi"),
-    ".npz": Format("SHAP arrays", "monitor.explain.npz", "write_npz"),
+    ".npz": Format("SHAP arrays", "monitor.export.npz", "write_npz"),
 }
 
 

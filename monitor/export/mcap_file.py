@@ -14,8 +14,8 @@ from mcap.writer import Writer
 from monitor import __version__
 from monitor.alerts.events import AlertEvent
 from monitor.history import History
+from monitor.plain_data import flat_items
 from monitor.signals import TIME, Block, Channel
-from monitor.summary import flat_items
 
 Node: TypeAlias = "Channel | dict[str, Node]"
 

@@ -8,9 +8,9 @@ import pyarrow.parquet
 
 from monitor.arrow_columns import schema_of, to_batch
 from monitor.history import History
+from monitor.plain_data import to_json
 from monitor.signals import Block, Channel
 from monitor.spreadsheets import as_text
-from monitor.summary import to_json
 
 _ROWS_PER_GROUP = 1 << 15
 

@@ -94,7 +94,7 @@ class WithPolicies(Source):
 
 def _find_columns(policy: Policy, info: RunInfo) -> list[tuple[Channel, list[str]]]:
     """Each vector that the policy needs, and the source's columns that make it up."""
-    features, outputs = (tuple(each.name for each in group) for group in (policy.features, policy.outputs))
+    features, outputs = policy.feature_names, policy.output_names
     wanted: dict[Role, tuple[int, tuple[str, ...]]] = {"input": (len(features), features)}
     if policy.layers:
         wanted["weights"] = (sum(layer.size for layer in policy.layers), ())

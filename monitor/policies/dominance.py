@@ -47,7 +47,7 @@ def study_dominance(
             progress(len(checkpoints) / len(files))
     if all(checkpoint.steps_trained is not None for checkpoint in checkpoints):
         checkpoints.sort(key=lambda checkpoint: checkpoint.steps_trained or 0)
-    features, outputs = ([each.name for each in group] for group in (policy.features, policy.outputs))
+    features, outputs = list(policy.feature_names), list(policy.output_names)
     return Dominance(
         features, outputs, policy.outputs[0].unit, "; ".join(dict.fromkeys(methods)), episodes, checkpoints
     )

@@ -5,16 +5,13 @@ and `WideNetwork` rewrites a first ReLU layer so that most of them are.
 """
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from monitor.explain.dense_kernel import ACTIVATIONS
-from monitor.explain.lanes import SINGLE_LANES, at_least, filled, load, multiply_add, store, total
-from monitor.kernels import kernel
+from monitor.explain.exact.dense_kernel import ACTIVATIONS
+from monitor.explain.exact.lanes import SINGLE_LANES, Singles, at_least, filled, load, multiply_add, store, total
+from monitor.kernels import helper, kernel
 from monitor.policies.network import Dense
 from monitor.signals import Floats
-
-Singles = NDArray[np.float32]
 
 _TANH, _RELU = ACTIVATIONS.index("tanh"), ACTIVATIONS.index("relu")
 
@@ -75,7 +72,7 @@ class WideNetwork:
         self._matrices[1][:, : affine.shape[1]] = direct
 
 
-@register_jitable(_nrt=False, error_model="numpy", inline="always")
+@helper
 def _tanh(value: Singles) -> Singles:
     """A minimax ratio of polynomials, within 2.5e-7 of tanh's value, at half the cost of going through exp."""
     x = 0.0 - at_least(0.0 - at_least(value, -8.5), -8.5)
@@ -86,7 +83,7 @@ def _tanh(value: Singles) -> Singles:
     return x * above / below
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@helper
 def _forward(
     layers: NDArray[np.void], weights: Singles, values: Singles, columns: NDArray[np.uintp], inputs: int
 ) -> int:

@@ -13,11 +13,12 @@ from monitor.errors import InputError
 from monitor.history import History
 from monitor.notes import load_notes
 from monitor.paths import RESOURCES, replacing
+from monitor.plain_data import flat_items
 from monitor.report.charts import signal_charts, timeline
 from monitor.report.html import table, tag
 from monitor.signals import Command
 from monitor.standard_signals import SURFACES
-from monitor.summary import VERDICTS, Summary, describe_coverage, flat_items
+from monitor.summary import VERDICTS, Summary, describe_coverage
 
 MOST_CHARTED_ALERTS = 50  # the most urgent; the others keep their facts
 _AROUND_S = (20.0, 15.0)  # before and after an alert

@@ -48,7 +48,7 @@ class GymSource(Source):
         except BaseException:
             environment.close()
             raise
-        features, outputs = (tuple(each.name for each in group) for group in (policy.features, policy.outputs))
+        features, outputs = policy.feature_names, policy.output_names
         self._action_width = int(np.prod(environment.actions.shape)) if environment.actions.shape else 0
         chosen = type(environment.actions).__name__ == "Discrete"
         channels = (

@@ -5,7 +5,6 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from monitor.contracts import Progress
 from monitor.signals import EPISODE, PHASE, TIME, Channel, Floats, Policy
 from monitor.standard_signals import STANDARD_NAMES
 
@@ -49,10 +48,6 @@ class Log:
     @property
     def columns(self) -> dict[str, tuple[Topic, Column]]:
         return {column.channel.name: (topic, column) for topic in self.topics for column in topic.columns}
-
-
-def part_of(progress: Progress, start: float, share: float) -> Progress:
-    return lambda done: progress(start + share * done)
 
 
 def counted(count: int, noun: str) -> str:

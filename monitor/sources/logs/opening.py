@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from monitor.contracts import Progress, Source, no_progress
+from monitor.contracts import Progress, Source, no_progress, part_of
 from monitor.errors import InputError
 from monitor.signals import Block
 from monitor.sources.logs.assemble import assemble
@@ -19,7 +19,7 @@ from monitor.sources.logs.mapping import (
     resolved,
     standardise,
 )
-from monitor.sources.logs.model import MONITORED, Log, listed, part_of
+from monitor.sources.logs.model import MONITORED, Log, listed
 from monitor.sources.logs.options import LogOptions, MappingNeeded
 from monitor.sources.logs.suggest import suggest
 

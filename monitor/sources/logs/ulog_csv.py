@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.contracts import Progress
+from monitor.contracts import Progress, part_of
 from monitor.errors import InputError
 from monitor.sources.logs import px4
 from monitor.sources.logs.align import hold_time
 from monitor.sources.logs.csv_file import read_columns
 from monitor.sources.logs.limits import check_channel_count, check_file_size
 from monitor.sources.logs.messages import Message, Picker
-from monitor.sources.logs.model import Log, listed, part_of
+from monitor.sources.logs.model import Log, listed
 
 _FILE_NAME = re.compile(r"(.+)_(\d{1,2})\.csv", re.IGNORECASE)
 # A file's name does not show where the log's name ends, so that is found from a topic that is known.

@@ -9,8 +9,9 @@ from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QHeaderView, QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
 
 from monitor.history import History
+from monitor.plain_data import flat_items, to_json
 from monitor.signals import Command
-from monitor.summary import VERDICTS, describe_coverage, flat_items, to_json
+from monitor.summary import VERDICTS, describe_coverage
 from monitor.ui import theme
 from monitor.ui.alerts.wording import level_text
 from monitor.ui.panel import Panel

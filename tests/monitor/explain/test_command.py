@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from monitor.cli import app
 from monitor.errors import InputError
-from monitor.explain.npz import write_npz
+from monitor.export.npz import write_npz
 from monitor.recording import Recorder
 from monitor.scenario import load_scenario
 from tests.monitor.explain.oracles import flight

@@ -6,8 +6,9 @@ for every coalition and background row.
 
 import numpy as np
 
-from monitor.explain.actor import Records, Singles, rounding_is_small
-from monitor.explain.lanes import filled, helper, largest_size, load, multiply_add, store
+from monitor.explain.exact.actor import Records, rounding_is_small
+from monitor.explain.exact.lanes import Singles, filled, largest_size, load, multiply_add, store
+from monitor.kernels import helper
 from monitor.signals import Floats
 
 MAX_DEGREE = 6

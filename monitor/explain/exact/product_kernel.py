@@ -15,20 +15,20 @@ A sample whose rounding error could still matter, because large terms cancel, is
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.explain.actor import NARROW, UNIT, Records, Singles, describe, measure_shifts, rounding_is_small
-from monitor.explain.dense_kernel import TANH, share_out
-from monitor.explain.lanes import (
+from monitor.explain.exact.actor import NARROW, UNIT, Records, describe, measure_shifts, rounding_is_small
+from monitor.explain.exact.dense_kernel import TANH, share_out
+from monitor.explain.exact.lanes import (
     SINGLE_LANES,
+    Singles,
     exp_and_expm1,
     filled,
-    helper,
     largest_size,
     load,
     multiply_add,
     store,
     total,
 )
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 from monitor.signals import Floats
 
 _LOW_FEATURES = 2  # their table is read for every coalition, so it is kept within the first-level cache

@@ -10,19 +10,20 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_jitable, register_model, type_callable
+from numba.extending import intrinsic, models, register_model, type_callable
 from numba.extending import lower_builtin as lower
+from numpy.typing import NDArray
+
+Singles = NDArray[np.float32]
 
 REGISTERS = 5  # enough independent work to hide latency, and a background of 200 rows divides evenly
 REGISTER_BITS = 256
 SINGLE_LANES = REGISTERS * REGISTER_BITS // 32
 DOUBLE_LANES = REGISTERS * REGISTER_BITS // 64
-
-# For functions that kernels call in their loops: they allocate nothing, so their arrays need no reference counts.
-helper = register_jitable(_nrt=False, error_model="numpy")
 
 
 class Lanes(types.Type):

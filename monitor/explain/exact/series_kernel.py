@@ -12,11 +12,11 @@ are zero, so its neighbours' degrees cannot touch its result.
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.explain.actor import UNIT, Records, Singles, describe, measure_shifts
-from monitor.explain.dense_kernel import TANH
-from monitor.explain.lanes import SINGLE_LANES, filled, helper, load, multiply_add, store, total
-from monitor.explain.monomials import Monomials
-from monitor.explain.series_bounds import (
+from monitor.explain.exact.actor import UNIT, Records, describe, measure_shifts
+from monitor.explain.exact.dense_kernel import TANH
+from monitor.explain.exact.lanes import SINGLE_LANES, Singles, filled, load, multiply_add, store, total
+from monitor.explain.exact.monomials import Monomials
+from monitor.explain.exact.series_bounds import (
     MAX_DEGREE,
     ORDERS,
     SERIES_REACH,
@@ -25,7 +25,7 @@ from monitor.explain.series_bounds import (
     linear_part,
     normalise,
 )
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 from monitor.signals import Floats
 
 

@@ -3,18 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.explain.lanes import (
+from monitor.explain.exact.lanes import (
     DOUBLE_LANES,
     at_least,
     exp_and_expm1,
     filled,
-    helper,
     load,
     multiply_add,
     store,
     total,
 )
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 from monitor.signals import Floats
 
 ACTIVATIONS = ("linear", "tanh", "relu")

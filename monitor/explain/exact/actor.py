@@ -9,11 +9,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.explain.dense_kernel import TANH
-from monitor.explain.lanes import SINGLE_LANES, helper, largest_size, load, store
+from monitor.explain.exact.dense_kernel import TANH
+from monitor.explain.exact.lanes import SINGLE_LANES, Singles, largest_size, load, store
+from monitor.kernels import helper
 from monitor.signals import Floats
 
-Singles = NDArray[np.float32]
 Records = NDArray[np.void]
 
 NARROW = 0.7  # a unit whose input changes by more than this has its value rounded, rather than its change
