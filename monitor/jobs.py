@@ -1,8 +1,11 @@
 """What the user asked to see: a run to fly now, or a file to look back on."""
 
+import shutil
+import time
 import weakref
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
@@ -16,6 +19,8 @@ from monitor.recording import SUFFIX, Recorder
 from monitor.scenario import load_scenario
 from monitor.sources.logs import LogOptions, open_log
 from monitor.sources.logs.formats import RECORDING
+
+SPOOL_LIFE_S = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,13 @@ Job: TypeAlias = LiveJob | ReplayJob
 def scenario_job(name: str, overrides: Iterable[str] = (), seed: int | None = None, demo: bool = False) -> LiveJob:
     """The scenario is read on the worker thread, so that the window need not wait for numba to import."""
     overrides = tuple(overrides)
-    return LiveJob(Path(name).stem, lambda progress: load_scenario(name, overrides).open(seed), demo=demo)
+
+    def open_source(progress: Progress) -> Source:
+        from monitor.warm_up import open_warmed_up
+
+        return open_warmed_up(load_scenario(name, overrides), seed)
+
+    return LiveJob(Path(name).stem, open_source, demo=demo)
 
 
 def is_recording(path: Path) -> bool:
@@ -56,13 +67,22 @@ def is_recording(path: Path) -> bool:
 
 
 def load_history(path: Path, options: LogOptions | None = None, progress: Progress = no_progress) -> History:
-    """A recording as it was recorded, or a log as the pipeline judges it, with the actions taken in review."""
-    history = History.open(path, progress) if is_recording(path) else _judge_log(path, options, progress)
+    """A recording as it was recorded, or a log as the pipeline judges it, with the actions taken in review.
+
+    A recording that is given a baseline, a policy or rules is judged anew, like a log.
+    """
+    options = options or LogOptions()
+    if not is_recording(path):
+        history = _judge_log(path, options, progress)
+    elif options.baselines or options.policy_file or options.rules_file:
+        history = _judge_log(path, replace(options, map_file=None, pair=()), progress)  # those are for a log beside it
+    else:
+        history = History.open(path, progress)
     history.add_events(load_notes(path).commands)
     return history
 
 
-def _judge_log(path: Path, options: LogOptions | None, progress: Progress) -> History:
+def _judge_log(path: Path, options: LogOptions, progress: Progress) -> History:
     source = open_log(path, options, part_of(progress, 0, 0.5))
     return history_of(source, part_of(progress, 0.5, 0.5), path)
 
@@ -71,8 +91,7 @@ def history_of(source: Source, progress: Progress = no_progress, path: Path | No
     """Run a source to its end through the pipeline. A large run is spooled to disk for as long as its History lives."""
     info, spool = source.info, None
     if (info.end_s or 0) / info.period_s * sum(channel.width or 1 for channel in info.channels) * 8 > CACHE_BYTES:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        spool = TemporaryDirectory(prefix="spool-", dir=cache_folder())
+        spool = _new_spool()
     pipeline = Pipeline(source, Recorder(Path(spool.name) / f"run{SUFFIX}") if spool else None)
     history = History(pipeline.info, path)
     if spool:
@@ -85,3 +104,13 @@ def history_of(source: Source, progress: Progress = no_progress, path: Path | No
         history.append(pipeline.close())
     history.final_summary = pipeline.summary()
     return history
+
+
+def _new_spool() -> TemporaryDirectory[str]:
+    """In the cache folder, since the temporary one may be memory. Those that a kill left behind go first."""
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    for old in cache_folder().glob("spool-*"):
+        with suppress(OSError):
+            if time.time() - old.stat().st_mtime > SPOOL_LIFE_S:
+                shutil.rmtree(old)
+    return TemporaryDirectory(prefix="spool-", dir=cache_folder())

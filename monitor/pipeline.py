@@ -97,6 +97,12 @@ class Pipeline:
         """Leave in the recording why the run ended early."""
         return self._publish(None, [failure(message, self.time_s)])
 
+    def report_recording_error(self) -> Update:
+        """For a run that goes on unrecorded."""
+        error, self.recording_error = self.recording_error, None
+        lost = AlertEvent(self.time_s or 0.0, "raised", "not-recording", "monitor", "caution", str(error))
+        return self._publish(None, [lost])
+
     def flush(self) -> Update:
         return Update(self.info, extents=self._record(Recorder.flush))
 

@@ -164,7 +164,9 @@ class Runner:
                 flushed = now
                 self._post(pipeline.flush())
             if pipeline.recording_error:
-                raise pipeline.recording_error
+                if not pipeline.source.real_time:
+                    raise pipeline.recording_error
+                self._post(pipeline.report_recording_error())  # a real aircraft flies on, so it is still watched
             rows, owed_s = self._rows_due(pipeline, owed_s, elapsed_s)
             if rows:
                 if (update := self._step(pipeline, rows)) is None:

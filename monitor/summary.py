@@ -67,7 +67,7 @@ def _verdict(alerts: list[Alert], judged: list[Coverage]) -> Verdict:
         return "fault"
     if "misalignment" in serious:
         return "misaligned"
-    if serious - {"stale-data"}:
+    if serious - {"stale-data", "not-recording"}:
         return "abnormal"
     if not judged:
         return "unknown"

@@ -15,7 +15,7 @@ from monitor.errors import InputError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _area in (runs, logs, explain, files, flight, combat, campaign, policies):
     for _command in _area.COMMANDS:
-        app.command()(_command)
+        app.command(_command.__name__.rstrip("_").replace("_", "-"))(_command)
 
 
 @app.callback(invoke_without_command=True)

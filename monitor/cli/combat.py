@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from monitor.cli.display import wants_window
 from monitor.cli.options import Force, Headless, Json, Overrides, Seed
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def review(
         runs, left_out = open_runs(path, progress)
     for reason in left_out:
         say(f"Left out: {reason}", error=True)
-    if _wants_window(headless or as_json or export is not None):
+    if wants_window(headless or as_json or export is not None):
         from monitor.ui.combat.windows import show_review
 
         show_review(path, runs, book)
@@ -127,23 +128,10 @@ def compare(
         print_json({"agents": profiles})
         return
     say("\n\n".join(map(_profile_text, profiles)))
-    if _wants_window(headless):
+    if wants_window(headless):
         from monitor.ui.combat.windows import show_comparison
 
         show_comparison(profiles)
-
-
-def _wants_window(headless: bool) -> bool:
-    from monitor.cli.display import check_qt_libraries, missing_display
-    from monitor.cli.terminal import say
-
-    if headless:
-        return False
-    if why := missing_display():
-        say(f"Running without the window, because {why}.", error=True)
-        return False
-    check_qt_libraries()
-    return True
 
 
 def _case_line(case: Case) -> str:

@@ -13,6 +13,25 @@ from monitor.errors import InputError
 _PACKAGES = {"libglib-2.0.so.0": "libglib2.0-0", "libgthread-2.0.so.0": "libglib2.0-0"}
 
 
+def wants_window(headless: bool = False) -> bool:
+    """For a command that can do without its window. Where there is no screen, it says so and goes on."""
+    from monitor.cli.terminal import say
+
+    if headless:
+        return False
+    if why := missing_display():
+        say(f"Running without the window, because {why}.", error=True)
+        return False
+    check_qt_libraries()
+    return True
+
+
+def require_window() -> None:
+    if why := missing_display():
+        raise InputError(f"The window cannot open, because {why}.")
+    check_qt_libraries()
+
+
 def missing_display() -> str | None:
     """Why there is no screen to open a window on, if there is none."""
     chosen = any(os.environ.get(name) for name in ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))

@@ -55,7 +55,9 @@ def explain(
     from monitor.jobs import load_history
 
     with progress_bar(f"Explaining {recording.name}") as progress:
-        history = load_history(recording, options.log_options(None, map_file, policy, None), part_of(progress, 0, 0.5))
+        history = load_history(
+            recording, options.log_options(map_file=map_file, policy=policy), part_of(progress, 0, 0.5)
+        )
         run = (history.start_s, history.end_s)
         last_s = run[1] if end_s is None else min(end_s, run[1])
         first_s = max((0.0 if last_s > 0 else run[0]) if start_s is None else start_s, run[0])

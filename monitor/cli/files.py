@@ -21,13 +21,14 @@ def export(
     map_file: options.MapFile = None,
     policy: options.PolicyFile = None,
     pair: options.Pair = None,
+    rules: options.LogRules = None,
     force: options.Force = False,
 ) -> None:
     """Write a recording or a log in another format."""
     import monitor.export
 
     monitor.export.format_of(out)
-    monitor.export.export(_load(file, out, force, options.log_options(baselines, map_file, policy, pair)), out)
+    monitor.export.export(_load(file, out, force, options.log_options(baselines, map_file, policy, pair, rules)), out)
 
 
 def report(
@@ -37,12 +38,13 @@ def report(
     map_file: options.MapFile = None,
     policy: options.PolicyFile = None,
     pair: options.Pair = None,
+    rules: options.LogRules = None,
     force: options.Force = False,
 ) -> None:
     """Write a self-contained HTML debrief."""
     from monitor.report import write_report
 
-    write_report(_load(file, out, force, options.log_options(baselines, map_file, policy, pair)), out)
+    write_report(_load(file, out, force, options.log_options(baselines, map_file, policy, pair, rules)), out)
 
 
 def _load(file: Path, out: Path, force: bool, log_options: LogOptions) -> "History":

@@ -10,7 +10,6 @@ from monitor.cli import options
 from monitor.paths import check_writable
 
 LogFile = Annotated[Path, typer.Argument(metavar="LOG", help="A flight log, a ulog2csv folder or a recording.")]
-Rules = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="Expectations for an ACMI engagement.")]
 
 
 def check(
@@ -19,7 +18,7 @@ def check(
     map_file: options.MapFile = None,
     policy: options.PolicyFile = None,
     pair: options.Pair = None,
-    rules: Rules = None,
+    rules: options.LogRules = None,
     out: options.Out = None,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -33,13 +32,12 @@ def check(
 
     if out and out.exists() and any(path.exists() and out.samefile(path) for path in (log, *(baselines or ()))):
         raise InputError(f"{out} is a log being read. Choose another name.")
-    chosen = options.log_options(baselines, map_file, policy, pair)
-    chosen = replace(chosen, rules_file=rules, signals_only=not (out or policy))
+    chosen = replace(options.log_options(baselines, map_file, policy, pair, rules), signals_only=not (out or policy))
     job = LiveJob(log.name, lambda progress: open_log(log, chosen, progress), out, force, record=out is not None)
     run_job(job, headless=True, as_json=as_json, fail_on=fail_on)
 
 
-def map_columns(
+def map_(
     log: LogFile,
     out: Annotated[Path, typer.Argument(metavar="MAP.toml", help="The map to write.")],
     force: options.Force = False,
@@ -57,6 +55,4 @@ def map_columns(
     )
 
 
-map_columns.__name__ = "map"  # typer names a command after its function
-
-COMMANDS = [check, map_columns]
+COMMANDS = [check, map_]

@@ -37,12 +37,17 @@ Baselines = Annotated[
 ]
 MapFile = Annotated[Path | None, typer.Option("--map", metavar="FILE", help="Says what the log's columns are.")]
 PolicyFile = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="The controller to explain.")]
+LogRules = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="Expectations for an ACMI engagement.")]
 Pair = Annotated[
     tuple[str, str] | None, typer.Option("--pair", metavar="OWN OTHER", help="The two aircraft of an ACMI engagement.")
 ]
 
 
 def log_options(
-    baselines: list[Path] | None, map_file: Path | None, policy: Path | None, pair: tuple[str, str] | None
+    baselines: list[Path] | None = None,
+    map_file: Path | None = None,
+    policy: Path | None = None,
+    pair: tuple[str, str] | None = None,
+    rules: Path | None = None,
 ) -> LogOptions:
-    return LogOptions(map_file, tuple(baselines or ()), policy, pair or ())
+    return LogOptions(map_file, tuple(baselines or ()), policy, pair or (), rules_file=rules)

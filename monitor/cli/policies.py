@@ -77,7 +77,7 @@ def watch(
     if len(loaded) > 1:
         raise InputError(f"{policy} describes {len(loaded)} policies; `watch` runs one.")
     count = episodes or (EPISODES_IN_WINDOW if in_window else 1)
-    settings = Watch(policy, env, first_seed, count, arguments, reference)
+    settings = Watch(policy, env, reference, first_seed, count, arguments)
 
     def open_source(progress: Progress) -> Source:
         source = GymSource(settings, loaded[0], progress)

@@ -1,5 +1,6 @@
 """`run`, `replay` and the demo."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -31,11 +32,11 @@ def run(
     Built in: mission, aileron-failure, aileron-failure-thesis, combat, combat-misaligned.
     """
     from monitor.cli.session import run_job
-    from monitor.jobs import LiveJob
+    from monitor.jobs import scenario_job
     from monitor.scenario import load_scenario
 
-    loaded = load_scenario(scenario, overrides or ())
-    run_job(LiveJob(loaded.title, lambda progress: loaded.open(seed), out, force), headless, as_json, fail_on)
+    load_scenario(scenario, overrides or ())  # so that a mistake is told before any window opens
+    run_job(replace(scenario_job(scenario, overrides or (), seed), out=out, force=force), headless, as_json, fail_on)
 
 
 def replay(
@@ -45,11 +46,11 @@ def replay(
     map_file: options.MapFile = None,
     policy: options.PolicyFile = None,
     pair: options.Pair = None,
+    rules: options.LogRules = None,
 ) -> None:
     """Show a recording or a log in the window."""
-    from monitor.cli.display import missing_display
+    from monitor.cli.display import wants_window
     from monitor.cli.session import conclude, open_window
-    from monitor.cli.terminal import say
     from monitor.errors import InputError
     from monitor.jobs import ReplayJob, is_recording, load_history
     from monitor.recording import read_header
@@ -59,19 +60,19 @@ def replay(
             raise InputError(f"{path} does not exist.")
         if is_recording(path):
             read_header(path)
-    job = ReplayJob(file, other, options.log_options(baselines, map_file, policy, pair))
-    if why := missing_display():
-        summary = load_history(job.path, job.options).summary()
-        say(f"Printing the outcome without the window, because {why}.", error=True)
-        conclude(summary, as_json=False)
-    else:
+    job = ReplayJob(file, other, options.log_options(baselines, map_file, policy, pair, rules))
+    if wants_window():
         open_window(job)
+    else:
+        conclude(load_history(job.path, job.options).summary(), as_json=False)
 
 
 def start() -> None:
     """Open the window on its start page, with the scenarios and your recordings."""
+    from monitor.cli.display import require_window
     from monitor.cli.session import open_window
 
+    require_window()
     open_window(None)
 
 

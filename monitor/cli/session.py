@@ -8,10 +8,9 @@ from contextlib import contextmanager
 import typer
 
 from monitor.alerts.events import AlertEvent
-from monitor.cli.display import check_qt_libraries, missing_display
+from monitor.cli.display import wants_window
 from monitor.cli.options import AlertLevel
 from monitor.cli.terminal import alert_line, print_json, print_summary, progress_bar, say
-from monitor.errors import InputError
 from monitor.jobs import Job, LiveJob
 from monitor.paths import check_writable
 from monitor.pipeline import Update
@@ -25,25 +24,16 @@ def run_job(job: LiveJob, headless: bool, as_json: bool = False, fail_on: AlertL
     """`--json` and `--fail-on` are for scripts, so they imply `--headless`."""
     if job.out:
         check_writable(job.out, job.force)
-    if not (headless or as_json or fail_on):
-        if not (why := missing_display()):
-            open_window(job)
-            return
-        say(f"Running without the window, because {why}.", error=True)
+    if wants_window(headless or as_json or bool(fail_on)):
+        open_window(job)
+        return
     summary, interrupted = _run_headless(job)
     conclude(summary, as_json, fail_on)
     if interrupted:
         raise typer.Exit(INTERRUPTED)
 
 
-def require_window() -> None:
-    if why := missing_display():
-        raise InputError(f"The window cannot open, because {why}.")
-    check_qt_libraries()
-
-
 def open_window(job: Job | None) -> None:
-    require_window()
     from monitor.ui.app import launch
 
     launch(job)

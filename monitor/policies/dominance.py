@@ -17,7 +17,6 @@ from monitor.policies.network import Network
 
 SHARED_DESCRIPTION = "policy.toml"
 MAX_CHECKPOINTS = 500
-MAX_EPISODE_STEPS = 2000
 EXPLAINED_STATES = 200
 BACKGROUND_STATES = 100
 
@@ -54,9 +53,7 @@ def study_dominance(
 
 
 def _measure(path: Path, network: Network, environment: Environment, seeds: range) -> tuple[Checkpoint, str]:
-    episodes, returns = zip(
-        *(environment.observations_of(network, seed, MAX_EPISODE_STEPS) for seed in seeds), strict=True
-    )
+    episodes, returns = zip(*(environment.observations_of(network, seed) for seed in seeds), strict=True)
     states = np.random.default_rng(seeds.start).permutation(np.concatenate(episodes))
     explainer = explainer_for(network)
     values = [explainer(state, states[-BACKGROUND_STATES:])[0] for state in states[:EXPLAINED_STATES]]

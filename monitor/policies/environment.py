@@ -19,6 +19,8 @@ from monitor.settings import read_toml
 from monitor.signals import Channel, Floats, Policy
 
 DEFAULT_PERIOD_S = 0.02
+MAX_UNLIMITED_STEPS = 100_000  # of an episode, where the environment sets no limit: it may never end
+MAX_SURVEYED_STEPS = 2000  # of an episode that is flown only to see what states the policy meets
 _OUTPUT_UNITS = {"probabilities": "probability", "switches": "probability", "scores": "score"}
 
 
@@ -44,6 +46,8 @@ class Environment:
                 self._env = gymnasium.make(identifier, **{"disable_env_checker": True, **settings})
         except Exception as error:  # an environment's constructor may raise anything
             raise InputError(f"Cannot make the environment {identifier}: {error}") from error
+        if self._env.spec.max_episode_steps is None:
+            self._env = gymnasium.wrappers.TimeLimit(self._env, MAX_UNLIMITED_STEPS)
         self.observations, self.actions = self._env.observation_space, self._env.action_space
         self._action_kind = type(self.actions).__name__
         self.period_s = _period_s(self._env)
@@ -71,9 +75,9 @@ class Environment:
             yield Step(observation, output, action, reward, ended)
             observation = following
 
-    def observations_of(self, network: Network, seed: int, most: int) -> tuple[Floats, float]:
-        """An episode's first `most` observations, and the reward that they earned."""
-        steps = list(itertools.islice(self.episode(network, seed), most))
+    def observations_of(self, network: Network, seed: int) -> tuple[Floats, float]:
+        """The observations of an episode, or of the start of a long one, and the reward that they earned."""
+        steps = list(itertools.islice(self.episode(network, seed), MAX_SURVEYED_STEPS))
         return np.array([step.observation for step in steps]), sum(step.reward for step in steps)
 
     def reset(self, seed: int) -> Floats:

@@ -20,10 +20,8 @@ from monitor.policies.network import Network
 from monitor.signals import EPISODE, TIME, Block, Channel, RunInfo
 from monitor.standard_signals import standard_channel
 
-REFERENCE_EPISODES = 60
 REFERENCE_STEPS = 15_000  # in all; long episodes make it fewer
 MIN_REFERENCE_EPISODES = 8
-MAX_REFERENCE_EPISODE_STEPS = 2000
 _FIRST_REFERENCE_SEED = 1 << 40  # beyond any seed that is watched
 
 
@@ -31,10 +29,10 @@ _FIRST_REFERENCE_SEED = 1 << 40  # beyond any seed that is watched
 class Watch:
     policy_file: Path
     env: str
+    reference_episodes: int  # at most
     seed: int = 0  # episode k starts from seed + k
     episodes: int = 1
     options: dict[str, Any] = field(default_factory=dict)  # for gymnasium.make
-    reference_episodes: int = REFERENCE_EPISODES
 
 
 class GymSource(Source):
@@ -118,9 +116,7 @@ def _reference(watch: Watch, watched: Environment, network: Network, progress: P
         for index in range(watch.reference_episodes):
             if steps >= REFERENCE_STEPS and index >= MIN_REFERENCE_EPISODES:
                 break
-            episodes.append(
-                usual.observations_of(network, _FIRST_REFERENCE_SEED + index, MAX_REFERENCE_EPISODE_STEPS)[0]
-            )
+            episodes.append(usual.observations_of(network, _FIRST_REFERENCE_SEED + index)[0])
             steps += len(episodes[-1])
             progress(min(max((index + 1) / watch.reference_episodes, steps / REFERENCE_STEPS), 1.0))
     return ReferenceEpisodes(tuple(episodes))

@@ -8,17 +8,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.contracts import Intervals, Output, Stage
-from monitor.registry import DETECTORS, EXPLAINERS
+from monitor.registry import DETECTORS, EXPLAINERS, SCENARIO_KINDS
 from monitor.scenario import built_in_scenarios, load_scenario, scenario_from
 from monitor.signals import HIDDEN_PREFIXES, Channel
+from monitor.standard_signals import STANDARD_NAMES
 from tests.support import ArraySource, all_samples, assert_block_size_independent, assert_same_run, run_source
 
 REGISTRATIONS = DETECTORS + EXPLAINERS
 
 
-@pytest.fixture(scope="module", params=list(built_in_scenarios()))
+def every_scenario():
+    """The built-in ones, and the defaults of any registered source that has none."""
+    scenarios = [load_scenario(name) for name in built_in_scenarios()]
+    others = [kind for kind in SCENARIO_KINDS if kind not in {scenario.kind for scenario in scenarios}]
+    return scenarios + [scenario_from({"kind": kind}, kind) for kind in others]
+
+
+@pytest.fixture(scope="module", params=every_scenario(), ids=lambda scenario: scenario.title)
 def flown(request):
-    scenario = load_scenario(request.param)
+    scenario = request.param
     return assert_block_size_independent(lambda: scenario.open(11), sizes=(173, 4096))
 
 
@@ -35,6 +43,13 @@ def test_a_run_has_the_columns_that_it_declares(flown):
 
 def test_the_recorded_settings_repeat_the_run(flown):
     assert_same_run(flown, run_source(scenario_from(flown.info.scenario, "again").open()))
+
+
+@pytest.mark.parametrize("kind", ["log", "listen"])
+def test_stages_for_other_aircraft_do_not_depend_on_the_block_size(kind):
+    flight = all_samples(run_source(load_scenario("aileron-failure", ["duration_s=120"]).open(11), explain=False))
+    logged = {name: values[flight.time >= 0] for name, values in flight.columns.items() if name in STANDARD_NAMES}
+    assert_block_size_independent(lambda: ArraySource(logged, kind), sizes=(173, 4096))
 
 
 @pytest.mark.parametrize("registration", REGISTRATIONS, ids=lambda registration: registration.module)

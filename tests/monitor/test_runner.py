@@ -7,9 +7,11 @@ import pytest
 
 from monitor import pipeline
 from monitor.alerts.board import acknowledge
+from monitor.errors import InputError
 from monitor.history import History
 from monitor.jobs import LiveJob
 from monitor.pipeline import Update
+from monitor.recording import Recorder
 from monitor.runner import Ended, Refused, Runner, Started
 from monitor.signals import Command
 from tests.monitor.runs import made_up_source
@@ -92,8 +94,8 @@ class Link(ArraySource):
 
     real_time = True
 
-    def __init__(self):
-        super().__init__({"time_s": np.arange(100) * 0.1})
+    def __init__(self, columns=None):
+        super().__init__({"time_s": np.arange(100) * 0.1, **(columns or {})})
         self.let = threading.Semaphore(0)
 
     def read(self, max_samples):
@@ -130,3 +132,17 @@ def test_stopping_a_link_keeps_the_rows_that_it_held_back(tmp_path):
     watcher = Watcher(Hesitant({"time_s": np.arange(10) * 0.1}), tmp_path / "run.arrows")
     assert watcher.runner.stop(30)
     assert len(History.open(tmp_path / "run.arrows")) == 10
+
+
+def test_a_link_is_still_watched_when_its_recording_fails(tmp_path, monkeypatch):
+    def fill_the_disk(recorder, block, events):
+        raise InputError("No space left on device.")
+
+    monkeypatch.setattr(Recorder, "add", fill_the_disk)
+    rates = np.where(np.arange(100) < 50, 1.0, np.nan)
+    link = Link({"p_deg_s": rates})
+    link.let.release(11)
+    ended = Watcher(link, tmp_path / "run.arrows").to_the_end().ended
+    assert (ended.error, ended.summary.samples) == (None, 100)
+    assert [alert.kind for alert in ended.summary.alerts] == ["not-recording", "stale-data"]
+    assert "No space" in ended.summary.alerts[0].message

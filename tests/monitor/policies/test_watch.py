@@ -130,3 +130,10 @@ def test_no_picture_is_shown_that_could_be_wrong_or_would_load_code(policy):
     history.info.scenario["env"] = "some_module:Drift-v0"
     with pytest.raises(InputError, match="run no code"):
         Pictures(history, trusted=False).at(5)
+
+
+def test_an_environment_that_never_ends_is_cut_off(policy, monkeypatch):
+    monkeypatch.setattr("monitor.policies.environment.MAX_UNLIMITED_STEPS", 30)
+    for options, steps in (({}, 30), ({"max_episode_steps": 45}, 45)):
+        (episode,) = run_source(watch(policy[0], options={"steps": -1, **options})).summary().metrics["episodes"]
+        assert (episode["steps"], episode["ended"]) == (steps, "truncated")
