@@ -58,10 +58,9 @@ def describe_misalignment(block: Block, book: RuleBook, judgement: Judgement, ro
 
 
 def _driver(preference: Preference) -> str:
-    leading = int(preference.differences.argmax())
     if preference.near_tie:
-        return f"in a near tie led by {COMPONENT_NAMES[leading]}"
-    return f"for {COMPONENT_NAMES[leading]} ({COMPONENT_AIMS[leading]})"
+        return f"in a near tie led by {COMPONENT_NAMES[preference.leading[0]]}"
+    return "for " + " and ".join(f"{COMPONENT_NAMES[each]} ({COMPONENT_AIMS[each]})" for each in preference.leading)
 
 
 def _trouble(sample: Columns) -> str:

@@ -11,6 +11,7 @@ from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_AIMS, COMPONENT_NA
 from monitor.signals import Flags, Floats
 
 NEAR_TIE = 0.005  # rollouts bear out a smaller gap too seldom to call it a preference
+RIVAL = 0.5  # of the largest gain: rollouts often rank a component with this much above that one
 
 
 class Preference(NamedTuple):
@@ -29,6 +30,12 @@ class Preference(NamedTuple):
         return abs(self.gap) < NEAR_TIE
 
     @property
+    def leading(self) -> tuple[int, ...]:
+        """The component that does most for the action, then any too close to it to be ranked below it."""
+        first, *others = np.argsort(-self.differences, kind="stable").tolist()
+        return first, *(other for other in others if self.differences[other] > RIVAL * abs(self.differences[first]))
+
+    @property
     def sentence(self) -> str:
         action, foil = f"“{ACTION_NAMES[self.action]}”", f"“{ACTION_NAMES[self.foil]}”"
         if self.action == self.foil:
@@ -38,7 +45,8 @@ class Preference(NamedTuple):
         if self.gap < 0:
             return f"The agent rates {action} below {foil}, by {-self.gap:.3f}."
         despite = f", despite {self._listed(self.objections)}" if self.objections else ""
-        return f"It prefers {action} to {foil} for {self._listed(self.reasons)}{despite}."
+        reasons = max(self.reasons, self.leading, key=len)  # both run from the largest down
+        return f"It prefers {action} to {foil} for {self._listed(reasons)}{despite}."
 
     def _listed(self, components: tuple[int, ...]) -> str:
         parts = (f"{COMPONENT_AIMS[c]} ({COMPONENT_NAMES[c]} {self.differences[c]:+.3f})" for c in components)

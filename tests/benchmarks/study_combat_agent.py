@@ -67,8 +67,13 @@ def preferences_and_rollouts(agent, games):
 def report_reasons(agent):
     stated, rollouts = preferences_and_rollouts(agent, 300)
     clear = np.array([not preference.near_tie for preference in stated])
-    top = np.array([preference.reasons[0] for preference in stated if not preference.near_tie])
+    decided = [preference for preference in stated if not preference.near_tie]
+    top = np.array([preference.reasons[0] for preference in decided])
+    alone = np.array([len(preference.leading) == 1 for preference in decided])
     report(f"decisions outside near ties, of {len(stated)}", 100 * clear.mean(), "%")
+    report("  of those, with one reason leading alone", 100 * alone.mean(), "%")
+    foreseen = rollouts[1:, clear].mean(axis=0).argmax(axis=1) == rollouts[0, clear].argmax(axis=1)
+    report("control: the other rollouts name the first one's largest gain", 100 * foreseen.mean(), "%")
     for name, measured in (("one rollout", rollouts[0]), (f"the mean of {ROLLOUTS} rollouts", rollouts.mean(axis=0))):
         print(f"against {name}")
         better, largest = measured.sum(axis=1) > 0, measured[clear].argmax(axis=1)
@@ -76,6 +81,9 @@ def report_reasons(agent):
         report("  the top reason is the largest gain", 100 * np.mean(largest == top), "%", ">=", 85)
         report("  control: ATA is the largest gain", 100 * np.mean(largest == 0), "%")
         report("  the top reason is a gain", 100 * np.mean(measured[clear][np.arange(len(top)), top] > 0), "%")
+        named = np.array([gain in each.leading for gain, each in zip(largest, decided, strict=True)])
+        report("  where one reason leads alone, it is the largest gain", 100 * named[alone].mean(), "%")
+        report("  where several lead, one of them is", 100 * named[~alone].mean(), "%")
         report("  the preference holds in near ties", 100 * better[~clear].mean(), "%")
 
 

@@ -76,3 +76,9 @@ def test_large_parts_that_cancel_are_a_near_tie():
 def test_the_opposite_of_going_straight_is_the_better_turn():
     q = np.tile(np.arange(9.0), (3, 1))
     assert [opposite_turn(q, action) for action in (0, 8, 4)] == [2, 6, 5]
+
+
+def test_a_reason_close_to_the_largest_is_named_with_it():
+    close = preference(0.01, 0.008, 0.001).sentence
+    assert close.endswith("for pointing at the target (ATA +0.010) and getting behind it (AA +0.008).")
+    assert preference(0.01, 0.004, 0.001).sentence.endswith("for pointing at the target (ATA +0.010).")
