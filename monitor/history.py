@@ -26,10 +26,12 @@ _LONG_READ_PAGES = 8  # a longer read takes only its own columns from the disk, 
 
 
 class History:
-    def __init__(self, info: RunInfo, path: Path | None = None) -> None:
+    def __init__(self, info: RunInfo, path: Path | None = None, one_pass: bool = False) -> None:
+        """`one_pass` is for a caller that reads the samples through once, so that a cache would be no use."""
         self.path = path  # the recording or log, beside which notes are kept
         self.events: list[Event] = []  # in order of time; replaced, never changed in place
         self.final_summary: Summary | None = None
+        self._cache_bytes = 0 if one_pass else CACHE_BYTES
         self._lock = threading.RLock()
         self._rows = 0
         self._time = np.empty(PAGE_ROWS)
@@ -43,9 +45,9 @@ class History:
         self._adopt(info)
 
     @classmethod
-    def open(cls, path: Path, progress: Progress = no_progress) -> "History":
+    def open(cls, path: Path, progress: Progress = no_progress, one_pass: bool = False) -> "History":
         reader = RecordingReader(path)
-        history = cls(reader.info, path)
+        history = cls(reader.info, path, one_pass)
         for piece in reader.pieces():
             history.append(Update(piece.info, piece.block, piece.events, piece.extents))
             progress(reader.fraction_read)
@@ -241,7 +243,7 @@ class History:
         return page
 
     def _evict(self) -> None:
-        excess = len(self._pages) - max(CACHE_BYTES // (self._width * PAGE_ROWS * 8), 2)
+        excess = len(self._pages) - max(self._cache_bytes // (self._width * PAGE_ROWS * 8), 2)
         if excess > 0:
             on_disk = [number for number in self._pages if (number + 1) * PAGE_ROWS <= self._extent_rows[-1]]
             for number in on_disk[:excess]:

@@ -66,7 +66,9 @@ def is_recording(path: Path) -> bool:
         return False
 
 
-def load_history(path: Path, options: LogOptions | None = None, progress: Progress = no_progress) -> History:
+def load_history(
+    path: Path, options: LogOptions | None = None, progress: Progress = no_progress, one_pass: bool = False
+) -> History:
     """A recording as it was recorded, or a log as the pipeline judges it, with the actions taken in review.
 
     A recording that is given a baseline, a policy or rules is judged anew, like a log.
@@ -77,7 +79,7 @@ def load_history(path: Path, options: LogOptions | None = None, progress: Progre
     elif options.baselines or options.policy_file or options.rules_file:
         history = _judge_log(path, replace(options, map_file=None, pair=()), progress)  # those are for a log beside it
     else:
-        history = History.open(path, progress)
+        history = History.open(path, progress, one_pass)
     history.add_events(load_notes(path).commands)
     return history
 

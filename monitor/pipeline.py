@@ -36,6 +36,8 @@ class Update:
 
 
 class Pipeline:
+    info: RunInfo  # the source's, with the channels that the stages add
+
     def __init__(self, source: Source, recorder: Recorder | None = None, explain: bool = True) -> None:
         self.source = source
         self.events: list[Event] = []
@@ -62,6 +64,8 @@ class Pipeline:
         if block is None:
             return None
         if not len(block):
+            if self.source.info.remarks != self.info.remarks:  # a link may have something to say and no sample
+                self.info = msgspec.structs.replace(self.info, remarks=self.source.info.remarks)
             return Update(self.info)
         extents = []
         if self.source.info is not self._source_info:

@@ -196,7 +196,7 @@ class RecordingReader:
         extents: list[Extent] = []
         events: list[Event] = []
         rows = 0
-        with pa.memory_map(str(path)) as file:
+        with pa.OSFile(str(path)) as file:
             stream = pa.ipc.open_stream(file)
             part = Part(path, stream.schema, self.info.channels)
             try:

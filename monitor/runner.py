@@ -75,6 +75,7 @@ class Runner:
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._messages: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self._rows_sent = self._rows_taken = 0
+        self._remarks: tuple[str, ...] = ()  # as last posted
         self._step_rows = 1
         self._single_steps = threading.Semaphore(0)
         self._stopping = threading.Event()
@@ -230,5 +231,6 @@ class Runner:
     def _post(self, update: Update) -> None:
         if update.block is not None:
             self._rows_sent += len(update.block)
-        if update.block is not None or update.events or update.extents:
+        if update.block is not None or update.events or update.extents or update.info.remarks != self._remarks:
+            self._remarks = update.info.remarks
             self._messages.put(update)

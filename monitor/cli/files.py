@@ -55,7 +55,7 @@ def _load(file: Path, out: Path, force: bool, log_options: LogOptions) -> "Histo
         raise InputError(f"{out} is the file being read. Choose another name.")
     check_writable(out, force)
     with progress_bar(file.name) as progress:
-        history = load_history(file, log_options, progress)
+        history = load_history(file, log_options, progress, one_pass=True)
     for remark in history.info.remarks:
         say(remark, error=True)
     return history

@@ -51,6 +51,7 @@ def _run_headless(job: LiveJob) -> tuple[Summary, bool]:
     """The summary, and whether a signal cut short a run that had an end of its own."""
     runner = Runner(job, speed=math.inf)
     real_time, start_s = False, None
+    told: set[str] = set()
     with _stopping_on_signal(runner), progress_bar(job.title) as progress:
         runner.start()
         while True:
@@ -58,18 +59,28 @@ def _run_headless(job: LiveJob) -> tuple[Summary, bool]:
                 progress(runner.opening_fraction)
             for message in runner.drain(wait_s=0.1):
                 if isinstance(message, Started):
-                    real_time = message.real_time
+                    real_time, told = message.real_time, set(message.info.remarks)
                 elif isinstance(message, Update):
                     if message.block is not None:
                         start_s = float(message.block.time[0]) if start_s is None else start_s
                         progress(message.info.fraction_done(start_s, float(message.block.time[-1])))
-                    for event in message.events if real_time else ():
-                        if isinstance(event, AlertEvent) and event.change == "raised":
-                            say(alert_line(event), error=True)
+                    if real_time:
+                        _tell_news(message, told)
                 elif isinstance(message, Ended):
                     if message.error or message.summary is None:
                         raise message.error or RuntimeError("the run ended without a summary")
                     return message.summary, message.stopped and not real_time
+
+
+def _tell_news(update: Update, told: set[str]) -> None:
+    """A link has no end to wait for, so its alerts and remarks are printed as they come."""
+    for event in update.events:
+        if isinstance(event, AlertEvent) and event.change == "raised":
+            say(alert_line(event), error=True)
+    for remark in update.info.remarks:
+        if remark not in told:
+            told.add(remark)
+            say(remark, error=True)
 
 
 @contextmanager

@@ -139,6 +139,13 @@ def test_the_summary_says_why_datagrams_were_refused():
     )
 
 
+def test_a_link_with_no_readable_datagram_says_so_while_it_runs():
+    with listening("--duration", "60") as (process, port):
+        send(port, [b"0.1,2.5"])
+        assert "refused because they are not JSON" in process.stderr.readline()
+        assert process.poll() is None
+
+
 def test_units_maps_words_and_channels_that_appear_midway():
     messages = [
         {"p_rad_s": 1, "nav": {"height": 1000, "t": 20 * step}, "phase": "climb" if step < 70 else "cruise"}
