@@ -5,30 +5,28 @@ from typing import Any
 
 import msgspec
 import msgspec.inspect as types
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSize
 from PyQt6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
     QFormLayout,
     QGroupBox,
     QLineEdit,
-    QScrollArea,
     QWidget,
 )
 
-from monitor.errors import InputError
 from monitor.settings import parse_value
-from monitor.ui.widgets import PlainLabel, box, button
+from monitor.ui.dialogs import FormDialog
+from monitor.ui.widgets import PlainLabel, Sheet, box
 
 Table = dict[str, Any]
 Reader = Callable[[], Any]  # gives None for a key to leave unset
 
-_MOST_HEIGHT = 520
+_AROUND_THE_FORM = QSize(40, 60)  # margins, a scroll bar and the buttons
 
 
-class SettingsDialog(QDialog):
-    """`accept_table` may raise InputError, which is shown while the dialog stays open with all that was typed."""
+class SettingsDialog(FormDialog):
+    """`accept_table` may refuse the table with an InputError."""
 
     def __init__(
         self,
@@ -39,40 +37,21 @@ class SettingsDialog(QDialog):
         accept_table: Callable[[Table], object],
         left_out: Collection[str] = (),
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._accept_table = accept_table
-        self.problem = PlainLabel(bold=True, wrap=True)
-        self.problem.hide()
         struct = types.type_info(type(settings))
         assert isinstance(struct, types.StructType)
-        form = QWidget()
-        self._read = _fill(form, struct, msgspec.to_builtins(settings), "", left_out)
-        scroll = QScrollArea()
-        scroll.setWidgetResizable(True)
-        scroll.setWidget(form)
-        scroll.setMinimumSize(form.sizeHint().width() + 20, min(form.sizeHint().height(), _MOST_HEIGHT))
-        confirm = button(verb, self.accept)
-        confirm.setDefault(True)
-        self.setLayout(
-            box("column", scroll, self.problem, box("row", None, button("Cancel", self.reject), confirm), margin=10)
-        )
+        form = QFormLayout()
+        read = _fill(form, struct, msgspec.to_builtins(settings), "", left_out)
+        super().__init__(parent, title, verb, Sheet(form))
+        self._read, self._accept_table = read, accept_table
+        self.resize(form.sizeHint() + _AROUND_THE_FORM)
 
-    def accept(self) -> None:
-        try:
-            self._accept_table(self._read())
-        except InputError as error:
-            self.problem.setText(str(error))
-            self.problem.show()
-        else:
-            super().accept()
+    def apply(self) -> None:
+        self._accept_table(self._read())
 
 
 def _fill(
-    form: QWidget, struct: types.StructType, values: Table, prefix: str, left_out: Collection[str] = ()
+    layout: QFormLayout, struct: types.StructType, values: Table, prefix: str, left_out: Collection[str] = ()
 ) -> Callable[[], Table]:
-    layout = QFormLayout(form)
     readers: dict[str, Reader] = {}
     for field in struct.fields:
         key, (kind, about, optional) = field.encode_name, _unwrapped(field.type)
@@ -83,7 +62,7 @@ def _fill(
             group = QGroupBox(key)
             group.setCheckable(optional)
             group.setChecked(value is not None)
-            readers[key] = _if_checked(group, _fill(group, kind, value or {}, f"{prefix}{key}."))
+            readers[key] = _if_checked(group, _fill(QFormLayout(group), kind, value or {}, f"{prefix}{key}."))
             layout.addRow(group)
         else:
             editor, readers[key] = _editor(kind, value, optional)

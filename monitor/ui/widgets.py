@@ -6,7 +6,7 @@ from typing import Literal
 
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPalette
-from PyQt6.QtWidgets import QBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QToolButton, QWidget
+from PyQt6.QtWidgets import QBoxLayout, QLabel, QLayout, QPushButton, QScrollArea, QToolButton, QWidget
 
 from monitor.ui import theme
 
@@ -85,6 +85,22 @@ class Canvas(QWidget):
             self.draw(painter)
 
 
+class Sheet(QScrollArea):
+    """A layout on the panel colour, which scrolls if it does not fit."""
+
+    def __init__(self, content: QLayout | None = None) -> None:
+        super().__init__()
+        self.setWidgetResizable(True)
+        if content is not None:
+            self.set_content(content)
+
+    def set_content(self, content: QLayout) -> None:
+        page = QWidget()
+        fill_with_panel_colour(page)
+        page.setLayout(content)
+        self.setWidget(page)
+
+
 def fill_with_panel_colour(widget: QWidget) -> None:
     widget.setBackgroundRole(QPalette.ColorRole.Base)
     widget.setAutoFillBackground(True)
@@ -121,12 +137,3 @@ def box(
         else:
             layout.addWidget(item)
     return layout
-
-
-def show_message(parent: QWidget, title: str, text: str) -> QMessageBox:
-    """Tell the user something without stopping the frames behind it."""
-    message = QMessageBox(QMessageBox.Icon.NoIcon, title, text, QMessageBox.StandardButton.Ok, parent)
-    message.setTextFormat(Qt.TextFormat.PlainText)
-    message.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    message.open()
-    return message

@@ -1,17 +1,17 @@
 """One alert in full: what happened, the evidence, what to do, and what the operator can do about the alert."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog, QFormLayout, QLineEdit, QScrollArea, QSpinBox, QWidget
+from PyQt6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from monitor.alerts.board import Row, acknowledge, shelve, unshelve
 from monitor.alerts.catalogue import entry_for
 from monitor.alerts.events import Alert
-from monitor.errors import InputError
 from monitor.ui import theme
 from monitor.ui.alerts.wording import level_text, name_of, story_of
+from monitor.ui.dialogs import FormDialog, show_dialog
 from monitor.ui.plots.axes import time_text
 from monitor.ui.session import Session
-from monitor.ui.widgets import PlainLabel, box, button, fill_with_panel_colour
+from monitor.ui.widgets import PlainLabel, Sheet, box, button
 
 
 class Evidence(QWidget):
@@ -21,8 +21,7 @@ class Evidence(QWidget):
         self._alert: Alert | None = None
         self._row: Row | None = None
         self._shown: object = ()
-        self._scroll = QScrollArea()
-        self._scroll.setWidgetResizable(True)
+        self._scroll = Sheet()
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setMinimumHeight(50)
         self._acknowledge = button("Acknowledge", self._acknowledge_it, "Acknowledge only this alert")
@@ -40,15 +39,13 @@ class Evidence(QWidget):
         if (shown := (alert, row and row.latest, story)) == self._shown:
             return
         self._shown = shown
-        page = QWidget()
-        fill_with_panel_colour(page)
         labels = self._labels(alert, row, story) if alert else [PlainLabel("Nothing to show evidence for.", muted=True)]
         for label in labels:
             label.setMinimumWidth(1)
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        page.setLayout(column := box("column", *labels, None, spacing=4))
+        column = box("column", *labels, None, spacing=4)
         column.setContentsMargins(8, 4, 8, 0)
-        self._scroll.setWidget(page)
+        self._scroll.set_content(column)
         current = row if row in self._session.board.active(now_s) else None
         self._acknowledge.setEnabled(bool(current and not current.acknowledged))
         self._shelve.setEnabled(bool(current and current.key.level in ("caution", "advisory")))
@@ -60,9 +57,7 @@ class Evidence(QWidget):
         if row and row.shelved(session.now_s):
             session.act(unshelve(row.key, session.now_s))
         elif row:
-            dialog = ShelveDialog(self, session, row)
-            dialog.open()
-            return dialog
+            return show_dialog(ShelveDialog(self, session, row))
         return None
 
     def _labels(self, alert: Alert, row: Row | None, story: str) -> list[PlainLabel]:
@@ -87,31 +82,20 @@ class Evidence(QWidget):
             self._session.plot_requested.emit(list(self._alert.channels))
 
 
-class ShelveDialog(QDialog):
+class ShelveDialog(FormDialog):
     def __init__(self, parent: QWidget, session: Session, row: Row) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Shelve an alert")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        form = QFormLayout()
+        hint = PlainLabel("It stays in the list, silent, and calls again when the time is up.", muted=True)
+        super().__init__(parent, "Shelve an alert", "Shelve", PlainLabel(name_of(row.key), bold=True), form, hint)
         self._session, self._key = session, row.key
         self.reason, self.minutes = QLineEdit(), QSpinBox()
         self.reason.setMaxLength(200)
         self.minutes.setRange(1, 12 * 60)
         self.minutes.setValue(5)
         self.minutes.setSuffix(" min of flight time")
-        self.problem = PlainLabel("It stays in the list, silent, and calls again when the time is up.", muted=True)
-        form = QFormLayout()
         form.addRow("Reason", self.reason)
         form.addRow("For", self.minutes)
-        confirm = button("Shelve", self.accept)
-        confirm.setDefault(True)
-        buttons = box("row", None, button("Cancel", self.reject), confirm)
-        self.setLayout(box("column", PlainLabel(name_of(row.key), bold=True), form, self.problem, buttons, margin=12))
+        self.reason.setFocus()
 
-    def accept(self) -> None:
-        try:
-            self._session.act(shelve(self._key, self.reason.text(), 60.0 * self.minutes.value(), self._session.now_s))
-        except InputError as error:
-            self.problem.setText(str(error))
-            self.problem.set_colour(theme.current().text)
-        else:
-            super().accept()
+    def apply(self) -> None:
+        self._session.act(shelve(self._key, self.reason.text(), 60.0 * self.minutes.value(), self._session.now_s))

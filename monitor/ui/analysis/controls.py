@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QScrollArea, QSpinBox, QWidget
+from PyQt6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
 
 from monitor.explain.segment_settings import SegmentSettings
 from monitor.explain.track import Span
@@ -16,7 +16,7 @@ from monitor.ui.analysis.why import rolling_words
 from monitor.ui.analysis.workbench import Workbench
 from monitor.ui.panel import Panel
 from monitor.ui.session import Session
-from monitor.ui.widgets import PlainLabel, box, button, fill_with_panel_colour, tooltip
+from monitor.ui.widgets import PlainLabel, Sheet, box, button, tooltip
 
 if TYPE_CHECKING:
     from monitor.ui.analysis.results import Results
@@ -108,13 +108,9 @@ class ControlsPanel(Panel):
         ]
         for row in rows:
             form.addRow(*row) if isinstance(row, tuple) else form.addRow(row)
-        page, scroll = QWidget(), QScrollArea()
-        page.setLayout(form)
-        fill_with_panel_colour(page)
-        scroll.setWidget(page)
-        scroll.setWidgetResizable(True)
+        scroll = Sheet(form)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setMinimumWidth(page.minimumSizeHint().width())
+        scroll.setMinimumWidth(form.minimumSize().width())
         self.setLayout(box("column", scroll))
 
     def _offer_ranges(self, results: Results | None) -> None:

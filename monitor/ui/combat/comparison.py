@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
-from PyQt6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from monitor.combat.comparison import MAX_Q_ERROR, Maps, Profile
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, TURN_WORDS
@@ -16,7 +16,7 @@ from monitor.ui import theme
 from monitor.ui.combat.bars import component_colours
 from monitor.ui.combat.maps import draw_key
 from monitor.ui.plots.xy_plot import xy_plot
-from monitor.ui.widgets import Canvas, ElidedLabel, PlainLabel, box, fill_with_panel_colour, styled_font
+from monitor.ui.widgets import Canvas, ElidedLabel, PlainLabel, Sheet, box, styled_font
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
@@ -111,11 +111,10 @@ def _charts(profile: Profile, largest_error: float) -> list[QWidget]:
     ]
 
 
-class Comparison(QScrollArea):
+class Comparison(Sheet):
     def __init__(self, profiles: list[Profile]) -> None:
         super().__init__()
-        sheet, grid = QWidget(), QGridLayout()
-        fill_with_panel_colour(sheet)
+        grid = QGridLayout()
         errors = [abs(error) for profile in profiles for band in profile.by_range for error in band.q_less_return]
         self.headlines = [ElidedLabel(profile.headline, bold=True, scale=1.25) for profile in profiles]
         for index, (profile, headline) in enumerate(zip(profiles, self.headlines, strict=True)):
@@ -130,6 +129,4 @@ class Comparison(QScrollArea):
                     grid.addWidget(widget, row, column)
                     grid.setRowStretch(row, 1)
         grid.setSpacing(10)
-        sheet.setLayout(grid)
-        self.setWidget(sheet)
-        self.setWidgetResizable(True)
+        self.set_content(grid)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PyQt6.QtCore import QEvent, QObject, Qt
 from PyQt6.QtGui import QColor, QHideEvent, QKeyEvent, QShowEvent
-from PyQt6.QtWidgets import QFileDialog, QHeaderView, QLineEdit, QSplitter, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import QHeaderView, QLineEdit, QSplitter, QTreeWidget, QTreeWidgetItem, QWidget
 
 from monitor.combat.review import Case, Changes, Run, export_verdicts
 from monitor.combat.rules import RuleBook
@@ -17,6 +17,7 @@ from monitor.ui import theme
 from monitor.ui.alerts.wording import level_text
 from monitor.ui.combat.case_view import CaseView
 from monitor.ui.combat.rule_editor import RuleEditor
+from monitor.ui.dialogs import ask_where_to_save
 from monitor.ui.panel import Panel
 from monitor.ui.plots.axes import time_text
 from monitor.ui.session import Session
@@ -177,8 +178,7 @@ class ReviewDesk(QWidget):
         self.tally.setText(f"{counts['justified']} justified, {counts['nuisance']} nuisance, {counts['']} to review")
 
     def _choose_file(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "Export verdicts", "verdicts.csv", "CSV (*.csv)")[0]:
-            self.export(Path(name))
+        ask_where_to_save(self, "Export verdicts", "verdicts.csv", {".csv": "CSV"}, self.export)
 
 
 def _place(case: Case) -> tuple[str, float]:

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from PyQt6.QtCore import QTimer, pyqtSignal
 from PyQt6.QtGui import QFontDatabase
-from PyQt6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
+from PyQt6.QtWidgets import QPlainTextEdit, QWidget
 
 from monitor.combat.review import Changes, Run, changes_under
 from monitor.combat.rules import RuleBook, rules_from_text, rules_text, save_rules
 from monitor.errors import InputError
 from monitor.runner import describe_error
 from monitor.ui.background import Background
+from monitor.ui.dialogs import ask_where_to_save
 from monitor.ui.widgets import PlainLabel, box, button
 
 _TYPING_PAUSE_MS = 200
@@ -52,8 +53,7 @@ class RuleEditor(QWidget):
         self.text.setPlainText(rules_text(self._runs[0].rules))
 
     def _choose_file(self) -> None:
-        if name := QFileDialog.getSaveFileName(self, "Save rules", "rules.toml", "Rules (*.toml)")[0]:
-            self.save(Path(name))
+        ask_where_to_save(self, "Save rules", "rules.toml", {".toml": "Rules"}, self.save)
 
     def _try_rules(self) -> None:
         try:

@@ -15,8 +15,8 @@ from monitor.runner import describe_error
 from monitor.ui import theme
 from monitor.ui.combat.comparison import Comparison
 from monitor.ui.combat.desk import ReviewDesk
+from monitor.ui.dialogs import show_message
 from monitor.ui.shell.preferences import preferences
-from monitor.ui.widgets import show_message
 
 
 def show_review(path: Path, runs: list[Run], book: RuleBook | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor
-from PyQt6.QtWidgets import QHeaderView, QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from monitor.history import History
 from monitor.plain_data import flat_items, to_json
@@ -17,7 +17,7 @@ from monitor.ui.alerts.wording import level_text
 from monitor.ui.panel import Panel
 from monitor.ui.plots.axes import NO_VALUE, time_text
 from monitor.ui.session import Session
-from monitor.ui.widgets import PlainLabel, box, fill_with_panel_colour, styled_font, tooltip
+from monitor.ui.widgets import PlainLabel, Sheet, box, styled_font, tooltip
 
 _MOST_LOG_LINES = 200
 
@@ -67,8 +67,7 @@ def _leaves(table: dict[str, Any]) -> Iterator[Any]:
 class OutcomePanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._scroll = QScrollArea()
-        self._scroll.setWidgetResizable(True)
+        self._scroll = Sheet()
         self._shown: object = None
         self.setLayout(box("column", self._scroll))
 
@@ -106,10 +105,7 @@ class OutcomePanel(Panel):
                 labels += [PlainLabel(f"\n{title}", muted=True, bold=True), PlainLabel("\n".join(lines), wrap=True)]
         for label in labels:
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        page = QWidget()
-        fill_with_panel_colour(page)
-        page.setLayout(box("column", *labels, None, margin=14, spacing=4))
-        self._scroll.setWidget(page)
+        self._scroll.set_content(box("column", *labels, None, margin=14, spacing=4))
 
 
 def _dated(entries: Iterable[tuple[float, str]]) -> list[str]:

@@ -3,6 +3,7 @@
 from PyQt6.QtWidgets import QDialog, QWidget
 
 from monitor.settings import convert
+from monitor.ui.dialogs import show_dialog
 from monitor.ui.flight.attitude import AttitudeIndicator
 from monitor.ui.flight.health import HealthDisplay
 from monitor.ui.panel import Panel
@@ -59,6 +60,4 @@ def ask_for_fault(parent: QWidget, session: Session) -> QDialog:
         convert(table, Fault, "Fault")
         session.send("inject-fault", table)
 
-    dialog = SettingsDialog(parent, "Inject a fault", Fault(), "Inject", inject, left_out=("time_s",))
-    dialog.open()
-    return dialog
+    return show_dialog(SettingsDialog(parent, "Inject a fault", Fault(), "Inject", inject, left_out=("time_s",)))

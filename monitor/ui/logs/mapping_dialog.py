@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from PyQt6.QtCore import QStringListModel
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QGridLayout, QScrollArea, QWidget
+from PyQt6.QtWidgets import QCheckBox, QComboBox, QDialog, QGridLayout, QWidget
 
 from monitor.errors import InputError
 from monitor.paths import data_folder
@@ -15,10 +15,10 @@ from monitor.sources.logs.names import LOG_UNITS, split_unit, units_for
 from monitor.sources.logs.options import ColumnPreview, MappingNeeded
 from monitor.sources.logs.suggest import suggest
 from monitor.standard_signals import QUANTITIES
-from monitor.ui.widgets import ElidedLabel, PlainLabel, box, button
+from monitor.ui.dialogs import ask_for_files, ask_where_to_save
+from monitor.ui.widgets import ElidedLabel, PlainLabel, Sheet, box, button
 
 _HEADINGS = ("Signal", "Column", "Unit", "Sign", "Values")
-_MAP_FILES = "Maps (*.toml)"
 
 
 class _Row:
@@ -101,7 +101,7 @@ class MappingDialog(QDialog):
         self.problem = PlainLabel(wrap=True, bold=True)
         self.open_button = button("Open", self._open)
         self.open_button.setDefault(True)
-        self.save_button = button("Save map and open...", self._choose_where_to_save, "Keep the map for --map")
+        self.save_button = button("Save map and open…", self._choose_where_to_save, "Keep the map for --map")
         names = QStringListModel(["not in the log", *(column.name for column in question.columns)], self)
         likely = suggest(question.columns, question.known)
         # What needs attention comes first.
@@ -112,7 +112,7 @@ class MappingDialog(QDialog):
             self.rows[quantity].set_entry(Entry(suggestion.column, suggestion.unit or ""))
 
         hint = "Columns are suggested by their names. Check each, and choose the unit where the name does not state it."
-        load = button("Load map...", self._choose_map_to_load)
+        load = button("Load map…", self._choose_map_to_load)
         buttons = box("row", load, None, button("Cancel", self.reject), self.save_button, self.open_button)
         self.setLayout(
             box("column", PlainLabel(hint, muted=True, wrap=True), self._table(), self.problem, buttons, margin=12)
@@ -143,9 +143,8 @@ class MappingDialog(QDialog):
         self.saved_map = path
         self.accept()
 
-    def _table(self) -> QScrollArea:
-        content = QWidget()
-        grid = QGridLayout(content)
+    def _table(self) -> Sheet:
+        grid = QGridLayout()
         grid.setHorizontalSpacing(14)
         for place, heading in enumerate(_HEADINGS):
             grid.addWidget(PlainLabel(heading, bold=True), 0, place)
@@ -158,10 +157,7 @@ class MappingDialog(QDialog):
             grid.addWidget(PlainLabel(QUANTITIES[quantity].label), line, 0)
             grid.addWidget(ElidedLabel(f"read from {column}", muted=True), line, 1, 1, 4)
         grid.setColumnStretch(len(_HEADINGS) - 1, 1)
-        area = QScrollArea()
-        area.setWidgetResizable(True)
-        area.setWidget(content)
-        return area
+        return Sheet(grid)
 
     def _check(self) -> None:
         mapping = self.mapping()
@@ -187,9 +183,8 @@ class MappingDialog(QDialog):
 
     def _choose_where_to_save(self) -> None:
         proposed = str(self._question.path.with_suffix(".map.toml"))
-        if name := QFileDialog.getSaveFileName(self, "Save the map", proposed, _MAP_FILES)[0]:
-            self.save_and_accept(Path(name))
+        ask_where_to_save(self, "Save the map", proposed, {".toml": "Maps"}, self.save_and_accept)
 
     def _choose_map_to_load(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Load a map", str(self._question.path.parent), _MAP_FILES)[0]:
-            self.load(Path(name))
+        folder = self._question.path.parent
+        ask_for_files(self, "Load a map", "Maps (*.toml)", lambda paths: self.load(paths[0]), folder=folder)

@@ -17,6 +17,8 @@ from monitor.ui.shell.transport import change_speed
 if TYPE_CHECKING:
     from monitor.ui.shell.window import Window
 
+ACKNOWLEDGE = "Acknowledge"
+
 _LONG_STEP = 50  # samples
 
 
@@ -82,7 +84,7 @@ def _toggle_theme(window: Window) -> None:
 MENUS: dict[str, list[Action | None]] = {
     "&File": [
         Action("Start page", "Ctrl+N", lambda window: window.open(None)),
-        Action("Open…", "Ctrl+O", lambda window: window.browse()),
+        Action("Open…", "Ctrl+O", files.browse),
         Action("Open a log with a baseline…", "", files.open_with_baseline),
         Action("Compare with…", "Ctrl+D", files.compare, lambda window: window.session),
         None,
@@ -90,7 +92,7 @@ MENUS: dict[str, list[Action | None]] = {
         _on_console("Write a report…", "Ctrl+R", files.report_run, lambda session: len(session.history)),
         _on_console("Save the view as an image…", "Ctrl+S", files.save_view),
         None,
-        Action("Quit", "Ctrl+Q", lambda window: window.close()),
+        Action("Quit", "Ctrl+Q", lambda window: window.quit()),
     ],
     "&Run": [
         _on_session("Play or pause", "Space", lambda session: session.pause(not session.paused)),
@@ -138,7 +140,7 @@ MENUS: dict[str, list[Action | None]] = {
         _on_console("Add a note…", "N", lambda console: console.transport.edit_note()),
     ],
     "&Alerts": [
-        _on_console("Acknowledge", "A", lambda console: console.banner.acknowledge()),
+        _on_console(ACKNOWLEDGE, "A; F2", lambda console: console.banner.acknowledge()),
         _on_session("Previous alert", "J", lambda session: session.go_to_alert(later=False)),
         _on_session("Next alert", "K", lambda session: session.go_to_alert(later=True)),
         Action(

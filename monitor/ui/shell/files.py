@@ -13,24 +13,32 @@ from monitor.runner import describe_error
 from monitor.scenario import scenario_from
 from monitor.sources.logs import LogOptions
 from monitor.ui.background import Background
+from monitor.ui.dialogs import ask_for_files, ask_where_to_save
 from monitor.ui.shell.console import Console
-from monitor.ui.shell.images import ask_to_save_image, ask_where_to_save
-from monitor.ui.shell.loading import ask_for_files
+from monitor.ui.shell.images import ask_to_save_image
+from monitor.ui.shell.loading import OPENABLE, REPLAYABLE
 from monitor.ui.shell.start_page import ask_for_settings
 
 if TYPE_CHECKING:
     from monitor.ui.shell.window import Window
 
 
+def browse(window: Window) -> None:
+    ask_for_files(window, "Open", OPENABLE, window.open_files)
+
+
 def open_with_baseline(window: Window) -> None:
-    for log in ask_for_files(window, "The log to judge"):
-        if healthy := ask_for_files(window, "Logs of the same aircraft when it was healthy", several=True):
-            window.open(ReplayJob(log, options=LogOptions(baselines=tuple(healthy))))
+    def ask_for_baselines(logs: list[Path]) -> None:
+        def judge(healthy: list[Path]) -> None:
+            window.open(ReplayJob(logs[0], options=LogOptions(baselines=tuple(healthy))))
+
+        ask_for_files(window, "Logs of the same aircraft when it was healthy", REPLAYABLE, judge, several=True)
+
+    ask_for_files(window, "The log to judge", REPLAYABLE, ask_for_baselines)
 
 
 def compare(window: Window) -> None:
-    for path in ask_for_files(window, "The flight to overlay"):
-        window.compare_with(path)
+    ask_for_files(window, "The flight to overlay", REPLAYABLE, lambda paths: window.compare_with(paths[0]))
 
 
 def export_run(console: Console) -> None:
@@ -44,7 +52,7 @@ def report_run(console: Console) -> None:
 
 
 def save_view(console: Console) -> None:
-    console.session.tell(ask_to_save_image(console))
+    ask_to_save_image(console, console.session.tell)
 
 
 def has_scenario(window: Window) -> bool:
@@ -63,7 +71,8 @@ def run_again(window: Window) -> None:
 
 def _write(console: Console, title: str, kinds: dict[str, str], write: Callable[[History, Path], object]) -> None:
     session, history = console.session, console.session.history
-    if path := ask_where_to_save(console, title, history.path.stem if history.path else "run", kinds):
+
+    def start(path: Path) -> None:
         if history.path and path.exists() and path.samefile(history.path):
             session.tell(f"{path} is the file that is open. Choose another name.")
             return
@@ -73,3 +82,5 @@ def _write(console: Console, title: str, kinds: dict[str, str], write: Callable[
             lambda _: session.tell(f"Wrote {path}."),
             lambda error: session.tell(describe_error(error)),
         )
+
+    ask_where_to_save(console, title, history.path.stem if history.path else "run", kinds, start)

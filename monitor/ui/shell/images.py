@@ -1,41 +1,31 @@
 """Save a plot, a panel or the whole window as PNG or SVG."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import QBuffer, QPoint
 from PyQt6.QtGui import QImage, QPainter
 from PyQt6.QtSvg import QSvgGenerator
-from PyQt6.QtWidgets import QFileDialog, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from monitor.errors import InputError
 from monitor.paths import replacing
+from monitor.ui.dialogs import ask_where_to_save
 from monitor.ui.plots.time_canvas import TimeCanvas
 
 _PNG_SCALE = 2
 
 
-def ask_where_to_save(parent: QWidget, title: str, name: str, kinds: dict[str, str]) -> Path | None:
-    """`kinds` names each ending. The dialog asks before it overwrites, and so sees the name with its ending."""
-    filters = {f"{kind} (*{ending})": ending[1:] for ending, kind in kinds.items()}
-    dialog = QFileDialog(parent.window(), title, name, ";;".join(filters))
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(next(iter(filters.values())))
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
-    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
-    return path
+def ask_to_save_image(widget: QWidget, tell: Callable[[str], object]) -> None:
+    def save(path: Path) -> None:
+        try:
+            save_image(widget, path)
+        except InputError as error:
+            tell(str(error))
+        else:
+            tell(f"Saved {path}.")
 
-
-def ask_to_save_image(widget: QWidget) -> str:
-    """Returns a line for the operator."""
-    path = ask_where_to_save(widget, "Save as an image", "plot", {".png": "PNG image", ".svg": "SVG drawing"})
-    if path is None:
-        return ""
-    try:
-        save_image(widget, path)
-    except InputError as error:
-        return str(error)
-    return f"Saved {path}."
+    ask_where_to_save(widget, "Save as an image", "plot", {".png": "PNG image", ".svg": "SVG drawing"}, save)
 
 
 def save_image(widget: QWidget, path: Path) -> None:

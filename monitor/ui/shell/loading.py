@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import QObject
-from PyQt6.QtWidgets import QFileDialog, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from monitor.contracts import Progress, no_progress
 from monitor.history import History
@@ -17,13 +17,10 @@ from monitor.ui.shell.compiling import watch_compiler
 
 SCENARIO_SUFFIX = ".toml"
 
-
-def ask_for_files(parent: QWidget, title: str, scenarios: bool = False, several: bool = False) -> list[Path]:
-    patterns = " ".join((f"*{SUFFIX}", *LOG_PATTERNS, *([f"*{SCENARIO_SUFFIX}"] if scenarios else [])))
-    kinds = f"{'Scenarios, recordings' if scenarios else 'Recordings'} and logs ({patterns});;All files (*)"
-    if several:
-        return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, "", kinds)[0]]
-    return [Path(name)] if (name := QFileDialog.getOpenFileName(parent, title, "", kinds)[0]) else []
+_REPLAY_PATTERNS = " ".join((f"*{SUFFIX}", *LOG_PATTERNS))
+# As a file dialog takes them.
+REPLAYABLE = f"Recordings and logs ({_REPLAY_PATTERNS});;All files (*)"
+OPENABLE = f"Scenarios, recordings and logs ({_REPLAY_PATTERNS} *{SCENARIO_SUFFIX});;All files (*)"
 
 
 def load(
@@ -49,9 +46,11 @@ def load(
             return
         from monitor.ui.logs import ask
 
-        if answer := ask(window, path, asking, error):
+        def go_on(answer: LogOptions) -> None:
             load(owner, window, path, answer, done, failed, progress)
-        else:
-            failed(None)
+
+        question = ask(window, path, asking, error, go_on)
+        question.rejected.connect(lambda: failed(None))
+        owner.destroyed.connect(question.deleteLater)
 
     Background(owner).run(read, done, ask_or_fail, progress)

@@ -10,7 +10,8 @@ from PyQt6.QtGui import QAction, QKeySequence, QShortcut
 from PyQt6.QtWidgets import QDialog, QGridLayout, QMenu, QMenuBar, QWidget
 
 from monitor import __version__
-from monitor.ui.shell.commands import MENUS, Action
+from monitor.ui.dialogs import show_dialog
+from monitor.ui.shell.commands import ACKNOWLEDGE, MENUS, Action
 from monitor.ui.widgets import PlainLabel, box, button
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Menus:
                 self._panels = QMenu("Panels", window)
                 self._panels.aboutToShow.connect(self._list_panels)
                 menu.addMenu(self._panels)
+        self.actions[ACKNOWLEDGE].setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # in dialogs too
         for number in range(_MOST_VIEWS):
             QShortcut(QKeySequence(f"Ctrl+{number + 1}"), window).activated.connect(partial(window.show_view, number))
 
@@ -80,7 +82,9 @@ class Menus:
 
 def show_help(parent: QWidget) -> QDialog:
     keys = {
-        title[1:]: {action.keys.split("; ")[0]: action.text.rstrip("…") for action in actions if action and action.keys}
+        title[1:]: {
+            action.keys.replace("; ", " or "): action.text.rstrip("…") for action in actions if action and action.keys
+        }
         for title, actions in MENUS.items()
     }
     keys["View"]["Ctrl+1, 2, …"] = "Choose a view"
@@ -88,6 +92,7 @@ def show_help(parent: QWidget) -> QDialog:
     for titles in (("File", "Run"), ("Time", "Alerts"), ("View", "In a plot")):
         grid = QGridLayout()
         grid.setVerticalSpacing(3)
+        grid.setHorizontalSpacing(12)
         for title in titles:
             grid.addWidget(PlainLabel(f"\n{title}" if grid.count() else title, bold=True), grid.rowCount(), 0, 1, 2)
             for key, text in keys.get(title, MOUSE).items():
@@ -96,11 +101,9 @@ def show_help(parent: QWidget) -> QDialog:
         columns.append(box("column", grid, None))
     dialog = QDialog(parent)
     dialog.setWindowTitle("Keys and mouse")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     about = PlainLabel(
         f"Wingsight {__version__}. Rest the pointer on a title or a plot to learn what it shows.", muted=True
     )
     foot = box("row", about, None, button("Close", dialog.close))
     dialog.setLayout(box("column", box("row", *columns, spacing=32), foot, margin=18, spacing=16))
-    dialog.show()
-    return dialog
+    return show_dialog(dialog)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PyQt6.QtCore import QLocale, Qt, pyqtSignal
-from PyQt6.QtWidgets import QCheckBox, QHeaderView, QScrollArea, QTreeWidget, QTreeWidgetItem, QWidget
+from PyQt6.QtWidgets import QCheckBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from monitor.contracts import Progress
 from monitor.errors import InputError
@@ -18,9 +18,10 @@ from monitor.runner import describe_error
 from monitor.scenario import DEMO, LoadedScenario, built_in_scenarios, load_scenario, scenario_from
 from monitor.settings import read_toml
 from monitor.ui.background import Background
+from monitor.ui.dialogs import show_dialog
 from monitor.ui.settings_form import SettingsDialog
 from monitor.ui.shell.preferences import preferences
-from monitor.ui.widgets import ElidedLabel, PlainLabel, box, button, fill_with_panel_colour, tooltip
+from monitor.ui.widgets import ElidedLabel, PlainLabel, Sheet, box, button, tooltip
 
 MOST_LISTED = 500
 _MOST_RECENT = 10
@@ -79,17 +80,13 @@ class StartPage(QWidget):
             header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
             header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.folder = ElidedLabel(muted=True)
-        scenarios = QWidget()
-        fill_with_panel_colour(scenarios)
-        scenarios.setLayout(
-            box("column", *map(self._card, sorted(built_in_scenarios().items())), None, margin=14, spacing=16)
-        )
-        scroll = QScrollArea()
-        scroll.setWidgetResizable(True)
-        scroll.setWidget(scenarios)
+        cards = map(self._card, sorted(built_in_scenarios().items()))
+        scenarios = Sheet(box("column", *cards, None, margin=14, spacing=16))
         browse = button("Open a recording or log…", self.browse_wanted.emit)
         left = box(
-            "column", box("row", PlainLabel("Scenarios", bold=True, scale=1.2), None, self.watch_training, demo), scroll
+            "column",
+            box("row", PlainLabel("Scenarios", bold=True, scale=1.2), None, self.watch_training, demo),
+            scenarios,
         )
         left.addWidget(
             PlainLabel("Every run is recorded. Drop a scenario, recording or log anywhere to open it.", muted=True)
@@ -161,6 +158,4 @@ def ask_for_settings(parent: QWidget, scenario: LoadedScenario, start: Callable[
         start(LiveJob(changed.title, lambda progress: changed.open()))
 
     title = f"Settings of {scenario.title}"
-    dialog = SettingsDialog(parent, title, scenario.settings, "Run", run, left_out=("kind", "description"))
-    dialog.open()
-    return dialog
+    return show_dialog(SettingsDialog(parent, title, scenario.settings, "Run", run, left_out=("kind", "description")))

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtGui import QColor, QIcon, QPainter, QPixmap, QPolygonF
-from PyQt6.QtWidgets import QComboBox, QDialog, QLineEdit, QToolButton, QWidget
+from PyQt6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
 
 from monitor.notes import Note
 from monitor.ui import theme
 from monitor.ui.alerts.banner import speed_text
+from monitor.ui.dialogs import FormDialog, show_dialog
 from monitor.ui.panel import Panel
 from monitor.ui.plots.axes import time_text
 from monitor.ui.session import Session
@@ -85,31 +86,22 @@ class Transport(Panel):
             self.difference.setText(f"Δ {time_text(session.cursor_s - session.second_cursor_s, 2)}")
 
     def edit_note(self, note: Note | None = None) -> "NoteDialog":
-        dialog = NoteDialog(self, self.session, note)
-        dialog.open()
-        return dialog
+        return show_dialog(NoteDialog(self, self.session, note))
 
 
-class NoteDialog(QDialog):
+class NoteDialog(FormDialog):
     def __init__(self, parent: QWidget, session: Session, note: Note | None) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._note = session, note
-        self._time_s = note.time_s if note else session.cursor_s
-        self.setWindowTitle(f"Note at {time_text(self._time_s, 2)}")
-        self.text = QLineEdit(note.text if note else "")
-        self.text.setMaxLength(max(LONGEST_NOTE, len(self.text.text())))
-        self.text.setMinimumWidth(420)
-        save = button("Save", self.accept)
-        save.setDefault(True)
+        time_s, text = note.time_s if note else session.cursor_s, QLineEdit(note.text if note else "")
+        text.setMaxLength(max(LONGEST_NOTE, len(text.text())))
+        text.setMinimumWidth(420)
         hint = PlainLabel("It is kept beside the recording. An empty note is removed.", muted=True)
-        self.setLayout(box("column", self.text, box("row", hint, None, button("Cancel", self.reject), save), margin=12))
+        super().__init__(parent, f"Note at {time_text(time_s, 2)}", "Save", text, hint)
+        self.text, self._session, self._note, self._time_s = text, session, note, time_s
 
-    def accept(self) -> None:
+    def apply(self) -> None:
         text = self.text.text().strip()
         if text or self._note:
             self._session.change_note(self._note, Note(self._time_s, text) if text else None)
-        super().accept()
 
 
 def _tool(face: QIcon | str, tip: str, clicked: Callable[..., object]) -> QToolButton:

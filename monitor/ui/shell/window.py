@@ -1,6 +1,7 @@
 """The main window. It shows one page at a time, and its one timer drives every frame."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import QByteArray, Qt, QTimer, pyqtSignal
@@ -14,17 +15,19 @@ from monitor.runner import Runner, describe_error
 from monitor.sources.logs import LogOptions
 from monitor.ui import theme
 from monitor.ui.alerts.tones import Tones
+from monitor.ui.dialogs import confirm, show_message
 from monitor.ui.panel import MONITOR, TRAINING
 from monitor.ui.session import Overlay, Session
 from monitor.ui.shell.console import Console
 from monitor.ui.shell.demo import Guide
+from monitor.ui.shell.files import browse
 from monitor.ui.shell.live_run import LiveRun
-from monitor.ui.shell.loading import SCENARIO_SUFFIX, ask_for_files, load
+from monitor.ui.shell.loading import SCENARIO_SUFFIX, load
 from monitor.ui.shell.menus import Menus
 from monitor.ui.shell.preferences import preferences
 from monitor.ui.shell.start_page import StartPage, remember
 from monitor.ui.shell.waiting_page import WaitingPage
-from monitor.ui.widgets import menu_text, show_message
+from monitor.ui.widgets import menu_text
 
 FRAME_MS = 30
 CLOSING_S = 2.0  # how long a worker gets to close its recording
@@ -65,27 +68,10 @@ class Window(QMainWindow):
 
     def open(self, job: Job | None, watch_training: bool = False) -> None:
         """None is the start page. A run that is going ends first, and its recording is kept."""
-        if not self._may_leave():
-            return
-        self._leave()
-        self._job = job
-        if job is None:
-            self._show_start_page()
-        elif isinstance(job, LiveJob):
-            self._show(WaitingPage(f"Starting {job.title}", lambda: self.open(None)), job.title)
-            self.run = LiveRun(job, watch_training)
-            self._first_view = TRAINING if watch_training else MONITOR
-        else:
-            self._show(page := WaitingPage(f"Reading {job.path.name}", lambda: self.open(None)), job.path.name)
-            load(
-                page,
-                self,
-                job.path,
-                job.options,
-                lambda history: self._replay(history, job),
-                self._fail,
-                page.set_fraction,
-            )
+        self._ask_before_leaving(lambda: self._open(job, watch_training))
+
+    def quit(self) -> None:
+        self._ask_before_leaving(self.close)
 
     def open_files(self, paths: list[Path]) -> None:
         """A scenario runs; of two recordings or logs, the second is overlaid."""
@@ -93,9 +79,6 @@ class Window(QMainWindow):
             self.open(scenario_job(str(paths[0])))
         elif paths:
             self.open(ReplayJob(paths[0], paths[1] if len(paths) > 1 else None))
-
-    def browse(self) -> None:
-        self.open_files(ask_for_files(self, "Open", scenarios=True))
 
     def compare_with(self, path: Path, options: LogOptions | None = None) -> None:
         if session := self.session:
@@ -153,8 +136,9 @@ class Window(QMainWindow):
         self.menus.refresh()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        if event and event.spontaneous() and not self._may_leave():
+        if event and event.spontaneous() and self._listening:
             event.ignore()
+            self.quit()
             return
         self.timer.stop()
         self._leave()
@@ -172,14 +156,39 @@ class Window(QMainWindow):
         if event:
             self.open_files(_dropped(event))
 
-    def _may_leave(self) -> bool:
+    @property
+    def _listening(self) -> bool:
+        return bool(self.session and self.session.running and self.session.real_time)
+
+    def _ask_before_leaving(self, leave: Callable[[], object]) -> None:
         """A simulation can be flown again, but a real stream that nobody listens to is lost."""
-        if not (self.session and self.session.running and self.session.real_time):
-            return True
-        answer = QMessageBox.question(
-            self, "Stop monitoring?", "Data that arrive from now on will not be watched or recorded."
-        )
-        return answer == QMessageBox.StandardButton.Yes
+        for earlier in self.findChildren(QMessageBox):
+            earlier.close()
+        if self._listening:
+            confirm(self, "Stop monitoring?", "Data that arrive from now on will not be watched or recorded.", leave)
+        else:
+            leave()
+
+    def _open(self, job: Job | None, watch_training: bool) -> None:
+        self._leave()
+        self._job = job
+        if job is None:
+            self._show_start_page()
+        elif isinstance(job, LiveJob):
+            self._show(WaitingPage(f"Starting {job.title}", lambda: self.open(None)), job.title)
+            self.run = LiveRun(job, watch_training)
+            self._first_view = TRAINING if watch_training else MONITOR
+        else:
+            self._show(page := WaitingPage(f"Reading {job.path.name}", lambda: self.open(None)), job.path.name)
+            load(
+                page,
+                self,
+                job.path,
+                job.options,
+                lambda history: self._replay(history, job),
+                self._fail,
+                page.set_fraction,
+            )
 
     def _leave(self) -> None:
         self._stopping = [runner for runner in self._stopping if runner.alive]
@@ -227,7 +236,7 @@ class Window(QMainWindow):
     def _show_start_page(self, problem: str = "") -> None:
         page = StartPage(problem)
         page.job_chosen.connect(self.open)
-        page.browse_wanted.connect(self.browse)
+        page.browse_wanted.connect(lambda: browse(self))
         self._show(page, "")
 
     def _show(self, page: QWidget, title: str) -> None:

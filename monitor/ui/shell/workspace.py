@@ -57,8 +57,8 @@ class Dock(QDockWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if plot:
-            menu.addAction("Save this plot as PNG or SVG…", lambda: self._session.tell(ask_to_save_image(plot)))
-        menu.addAction("Save the panel as PNG or SVG…", lambda: self._session.tell(ask_to_save_image(self.panel)))
+            menu.addAction("Save this plot as PNG or SVG…", lambda: ask_to_save_image(plot, self._session.tell))
+        menu.addAction("Save the panel as PNG or SVG…", lambda: ask_to_save_image(self.panel, self._session.tell))
         menu.addSeparator()
         menu.addAction("Dock" if self.isFloating() else "Float", lambda: self.setFloating(not self.isFloating()))
         menu.addAction("Close", self.close)

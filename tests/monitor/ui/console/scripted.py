@@ -4,6 +4,7 @@ import numpy as np
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QImage, QKeySequence
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QFileDialog, QLineEdit
 
 from monitor.alerts.events import AlertEvent
 from monitor.history import History
@@ -57,6 +58,12 @@ def press(window, keys):
     window.frame()
     QTest.keySequence(window, QKeySequence(keys))
     window.frame()
+
+
+def choose_file(window, path):
+    dialog = next(each for each in window.findChildren(QFileDialog) if each.isVisible())
+    dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    dialog.accept()
 
 
 def click_item(tree, item):

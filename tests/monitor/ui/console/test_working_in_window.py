@@ -17,12 +17,11 @@ from monitor.ui.common.channels import ChannelsPanel
 from monitor.ui.common.outcome import compared
 from monitor.ui.session import Overlay, Session
 from monitor.ui.settings_form import SettingsDialog
-from monitor.ui.shell import files
 from monitor.ui.shell.commands import MENUS
 from monitor.ui.shell.notices import alignments
 from monitor.ui.shell.start_page import size_text
 from monitor.ui.shell.transport import NoteDialog
-from tests.monitor.ui.console.scripted import Scripted, history_with, press, raised, start
+from tests.monitor.ui.console.scripted import Scripted, choose_file, history_with, press, raised, start
 from tests.monitor.ui.driving import settle, wait, wait_until
 from tests.support import ArraySource, run_source
 
@@ -166,10 +165,10 @@ def test_flights_align_on_an_event_and_differences_come_first(qapp):
 
 
 @pytest.mark.parametrize(("keys", "name"), [("Ctrl+E", "out.csv"), ("Ctrl+R", "out.html")])
-def test_the_file_menu_writes_exports_and_reports(window, recording, monkeypatch, keys, name):
-    monkeypatch.setattr(files, "ask_where_to_save", lambda *arguments: recording.with_name(name))
+def test_the_file_menu_writes_exports_and_reports(window, recording, keys, name):
     replay(window, recording)
     press(window, keys)
+    choose_file(window, recording.with_name("out"))
     wait_until(lambda: window.console.notices.message.text().startswith("Wrote"), 30)
     assert recording.with_name(name).stat().st_size > 1000
 
@@ -216,4 +215,5 @@ def test_no_key_has_two_meanings_and_the_help_sheet_lists_each(window):
     assert len(set(keys)) == len(keys)
     window.open(None)
     press(window, "F1")
-    assert set(keys) - {label.text() for label in window.findChild(QDialog).findChildren(QLabel)} == {"="}
+    labels = window.findChild(QDialog).findChildren(QLabel)
+    assert set(keys) <= {key for label in labels for key in label.text().split(" or ")}

@@ -1,12 +1,13 @@
 import pytest
-from PyQt6.QtCore import QTimer
-from PyQt6.QtWidgets import QApplication
 
+from monitor.jobs import ReplayJob
 from monitor.sources.logs import ChoiceNeeded, LogOptions, open_log
 from monitor.sources.logs.mapping import Entry, save_map
 from monitor.sources.logs.options import Aircraft
 from monitor.ui import theme
-from monitor.ui.logs import AircraftDialog, MappingDialog, ask
+from monitor.ui.logs import AircraftDialog, MappingDialog
+from monitor.ui.shell.start_page import StartPage
+from tests.monitor.ui.driving import wait, wait_until
 
 ASKING = LogOptions(interactive=True)
 
@@ -34,18 +35,27 @@ def test_the_log_opens_only_once_every_unit_is_chosen(qtbot, question):
     assert dialog.rows["p"].values.text() == "57.3 to 57.3 deg/s"
 
 
-def test_the_answer_opens_the_log_without_asking_again(question):
-    def answer():
-        dialog = QApplication.activeModalWidget()
-        choose_units(dialog)
-        dialog.rows["p"].reverse.setChecked(True)
-        dialog.open_button.click()
+def asked_about(window, path):
+    window.open(ReplayJob(path))
+    wait_until(lambda: window.findChild(MappingDialog), 30)
+    return window.findChild(MappingDialog)
 
-    QTimer.singleShot(0, answer)
-    options = ask(None, question.path, ASKING, question)
-    assert open_log(question.path, options).read(9)["p_deg_s"][0] == pytest.approx(-57.29578)
-    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().reject())
-    assert ask(None, question.path, ASKING, question) is None
+
+def test_the_answer_opens_the_log_without_asking_again(window, question):
+    choose_units(dialog := asked_about(window, question.path))
+    dialog.rows["p"].reverse.setChecked(True)
+    dialog.open_button.click()
+    wait_until(lambda: window.session)
+    assert window.session.history.at(0)["p_deg_s"] == pytest.approx(-57.29578)
+
+
+def test_a_question_ends_when_it_is_declined_or_the_operator_moves_on(window, question):
+    asked_about(window, question.path).reject()
+    assert isinstance(window.centralWidget(), StartPage)
+    wait(0.05)
+    asked_about(window, question.path)
+    window.open(None)
+    wait_until(lambda: not window.findChild(MappingDialog), 10)
 
 
 def test_a_loaded_map_keeps_its_scale_and_offset(qtbot, question, tmp_path):

@@ -1,0 +1,105 @@
+"""Dialogs. None is modal and none opens over the banner, so that a new alert is seen and can be acknowledged.
+
+An answer therefore comes through a callback. A dialog goes with its parent, and then gives none.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QFileDialog, QLayout, QMessageBox, QWidget
+
+from monitor.errors import InputError
+from monitor.ui.widgets import PlainLabel, box, button
+
+AnyDialog = TypeVar("AnyDialog", bound=QDialog)
+
+_BANNER_LINES = 6  # the menu bar and the banner, in lines of text
+_FRAME_LINES = 3  # for the dialog's own title bar and border
+
+
+def show_dialog(dialog: AnyDialog) -> AnyDialog:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setModal(False)
+    if not dialog.testAttribute(Qt.WidgetAttribute.WA_Resized):
+        dialog.adjustSize()
+    if (parent := dialog.parentWidget()) and (window := parent.window()):
+        line = dialog.fontMetrics().height()
+        room = window.geometry().adjusted(0, _BANNER_LINES * line, 0, -_FRAME_LINES * line)
+        dialog.resize(dialog.width(), min(dialog.height(), room.height()))
+        dialog.move(room.center().x() - dialog.width() // 2, max(room.center().y() - dialog.height() // 2, room.top()))
+    dialog.show()
+    return dialog
+
+
+class FormDialog(QDialog):
+    """Fields above Cancel and a verb. If `apply` raises InputError, it says why and keeps all that was typed."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str, *fields: QWidget | QLayout) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.problem = PlainLabel(bold=True, wrap=True)
+        self.problem.hide()
+        confirm = button(verb, self.accept)
+        confirm.setDefault(True)
+        buttons = box("row", None, button("Cancel", self.reject), confirm)
+        self.setLayout(box("column", *fields, self.problem, buttons, margin=12))
+
+    def apply(self) -> None:
+        raise NotImplementedError
+
+    def accept(self) -> None:
+        try:
+            self.apply()
+        except InputError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+        else:
+            super().accept()
+
+
+def show_message(parent: QWidget, title: str, text: str) -> QMessageBox:
+    return show_dialog(_message(parent, title, text, QMessageBox.StandardButton.Ok))
+
+
+def confirm(parent: QWidget, title: str, text: str, agreed: Callable[[], object]) -> QMessageBox:
+    """Enter and Esc both decline."""
+    choice = QMessageBox.StandardButton
+    question = _message(parent, title, text, choice.Yes | choice.No)
+    question.setDefaultButton(choice.No)
+    question.accepted.connect(agreed)
+    return show_dialog(question)
+
+
+def ask_for_files(
+    parent: QWidget,
+    title: str,
+    filters: str,
+    chosen: Callable[[list[Path]], object],
+    several: bool = False,
+    folder: Path | None = None,
+) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(folder or ""), filters)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
+    dialog.accepted.connect(lambda: chosen([Path(name) for name in dialog.selectedFiles()]))
+    return show_dialog(dialog)
+
+
+def ask_where_to_save(
+    parent: QWidget, title: str, name: str, kinds: dict[str, str], chosen: Callable[[Path], object]
+) -> QFileDialog:
+    """`kinds` names each ending. The dialog asks before it overwrites, and so sees the name with its ending."""
+    filters = {f"{kind} (*{ending})": ending[1:] for ending, kind in kinds.items()}
+    dialog = QFileDialog(parent, title, name, ";;".join(filters))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(next(iter(filters.values())))
+    dialog.filterSelected.connect(lambda picked: dialog.setDefaultSuffix(filters[picked]))
+    dialog.accepted.connect(lambda: chosen(Path(dialog.selectedFiles()[0])))
+    return show_dialog(dialog)
+
+
+def _message(parent: QWidget, title: str, text: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
+    message = QMessageBox(QMessageBox.Icon.NoIcon, title, text, buttons, parent)
+    message.setTextFormat(Qt.TextFormat.PlainText)
+    return message
