@@ -10,6 +10,8 @@ from monitor.paths import replacing
 if TYPE_CHECKING:
     from monitor.history import History
 
+_LEAST_ROWS = 256  # each column of each block costs some Python
+
 
 class Format(NamedTuple):
     label: str
@@ -18,8 +20,8 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    ".csv": Format("CSV", "monitor.export.tables", "write_csv"),
-    ".parquet": Format("Parquet", "monitor.export.tables", "write_parquet"),
+    ".csv": Format("CSV", "monitor.export.csv_file", "write_csv"),
+    ".parquet": Format("Parquet", "monitor.export.parquet", "write_parquet"),
     ".mcap": Format("MCAP, for PlotJuggler and Foxglove", "monitor.export.mcap_file", "write_mcap"),
     ".acmi": Format("Tacview", "monitor.export.acmi", "write_acmi"),
     ".npz": Format("SHAP arrays", "monitor.export.npz", "write_npz"),
@@ -30,6 +32,11 @@ def format_of(path: Path) -> Format:
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"Cannot export to {path.name}: the name must end in one of {', '.join(FORMATS)}.")
     return FORMATS[path.suffix.lower()]
+
+
+def rows_holding(values: int, history: "History") -> int:
+    """How many rows to write at once, so that a wide run takes no more memory than a narrow one."""
+    return max(_LEAST_ROWS, values // sum(channel.width or 1 for channel in history.info.channels))
 
 
 def export(history: "History", path: Path) -> None:

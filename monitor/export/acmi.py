@@ -21,6 +21,7 @@ from monitor.signals import Block, Floats
 _METRES_PER_DEGREE_EAST = 111_319.49
 _METRES_PER_DEGREE_NORTH = 110_574.28
 _NOMINAL_ALTITUDE_M = 3000.0  # for runs without heights, such as the flat combat arena
+_TRANSFORM = "%.8f|%.8f" + 7 * "|%.2f"
 _POSE = ("north_m", "east_m", "altitude_m", "phi_deg", "theta_deg", "psi_deg")
 
 
@@ -45,7 +46,9 @@ def write_acmi(history: History, path: Path) -> None:
     origin_s = min(history.start_s, 0.0) if history.end_s < 0 else 0.0  # training is left out once a mission follows
     names = [name for craft in flown for pose in _POSE if history.has(name := craft.prefix + pose)]
     alerts = alerts_from(history.events)[::-1]
-    introduced: set[_Craft] = set()
+    identities = {  # each is written once, with the craft's first position
+        craft: f",Type=Air+FixedWing,Pilot={craft.name},Name={craft.name},Color={craft.colour}" for craft in flown
+    }
 
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("FileType=text/acmi/tacview\nFileVersion=2.2\n0,ReferenceTime=2000-01-01T12:00:00Z\n")
@@ -57,9 +60,7 @@ def write_acmi(history: History, path: Path) -> None:
                 file.write(f"#{time_s - origin_s:.4f}\n")
                 for craft, transform in zip(flown, transforms, strict=True):
                     if transform:
-                        identity = f",Type=Air+FixedWing,Pilot={craft.name},Name={craft.name},Color={craft.colour}"
-                        file.write(f"{craft.id},T={transform}{'' if craft in introduced else identity}\n")
-                        introduced.add(craft)
+                        file.write(f"{craft.id},T={transform}{identities.pop(craft, '')}\n")
                 while alerts and alerts[-1].time_s <= time_s:
                     alert = alerts.pop()
                     file.write(f"0,Event=Bookmark|{_text(f'{alert.level.upper()}: {alert.message}')}\n")
@@ -74,11 +75,11 @@ def _transforms(block: Block, craft: _Craft) -> Iterator[str]:
     north, east, heading = column("north_m", 0), column("east_m", 0), column("psi_deg", math.nan) % 360
     position = (east / _METRES_PER_DEGREE_EAST, north / _METRES_PER_DEGREE_NORTH)
     altitude = column("altitude_m", _NOMINAL_ALTITUDE_M)
-    rows = np.column_stack((*position, altitude, column("phi_deg", 0), column("theta_deg", 0), heading, east, north))
-    template = "{0:.8f}|{1:.8f}|{2:.2f}|{3:.2f}|{4:.2f}|{5:.2f}|{6:.2f}|{7:.2f}|{5:.2f}"
+    attitude = (column("phi_deg", 0), column("theta_deg", 0), heading)
+    rows = np.column_stack((*position, altitude, *attitude, east, north, heading))
     for row in np.where(np.isfinite(rows), rows, np.nan).tolist():
         # An empty part means "unchanged".
-        yield "" if math.isnan(row[0] + row[1]) else template.format(*row).replace("nan", "")
+        yield "" if math.isnan(row[0] + row[1]) else (_TRANSFORM % tuple(row)).replace("nan", "")
 
 
 def _text(text: str) -> str:

@@ -6,20 +6,22 @@ Both take a dot as a path separator, so `lateral.shap` becomes the field `shap` 
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import msgspec
 import numpy as np
+import orjson
 from mcap.well_known import MessageEncoding, SchemaEncoding
-from mcap.writer import Writer
+from mcap.writer import CompressionType, Writer
 
 from monitor import __version__
 from monitor.alerts.events import AlertEvent
+from monitor.export import rows_holding
 from monitor.history import History
 from monitor.plain_data import flat_items
-from monitor.signals import TIME, Block, Channel
+from monitor.signals import TIME, Block, Channel, Floats
 
 Node: TypeAlias = "Channel | dict[str, Node]"
 
-_ROWS_AT_ONCE = 256  # more would leave the garbage collector a great many lists to walk
+_VALUES_AT_ONCE = 100_000
+_CHUNK_BYTES = 1 << 18
 _ALERT_WORDS = ("change", "level", "kind", "subject", "message")
 
 
@@ -27,27 +29,28 @@ def write_mcap(history: History, path: Path) -> None:
     fields = _nested(history.info.channels)
     origin_s = min(history.start_s, 0.0)  # MCAP's clock cannot be negative, and training is
 
+    def add(topic_id: int, time_s: float, message: bytes) -> None:
+        stamp = max(round((time_s - origin_s) * 1e9), 0)
+        writer.add_message(topic_id, stamp, message, stamp)
+
     with path.open("wb") as file:
-        writer = Writer(file)
+        writer = Writer(file, _CHUNK_BYTES, CompressionType.LZ4)  # its zstd would take half as long again
         writer.start(library=f"wingsight {__version__}")
         writer.add_metadata("run", {"title": history.info.title, **dict(flat_items(history.info.scenario))})
         signals_id = _register(writer, "/signals", _schema(fields)["properties"])
-        for block in history.blocks(rows=_ROWS_AT_ONCE):
-            stamps = np.rint((block.time - origin_s) * 1e9).astype(np.uint64).tolist()
-            for stamp, message in zip(stamps, _column(block, fields), strict=True):
-                writer.add_message(signals_id, stamp, msgspec.json.encode(message), stamp)
+        for block in history.blocks(rows=rows_holding(_VALUES_AT_ONCE, history)):
+            for time_s, message in zip(block.time.tolist(), _objects(block, fields), strict=True):
+                add(signals_id, time_s, message)
         properties = {TIME: {"type": "number"}} | {word: {"type": "string"} for word in _ALERT_WORDS}
         alerts_id = _register(writer, "/alerts", properties)
         for event in history.events:
             if isinstance(event, AlertEvent):
-                stamp = max(round((event.time_s - origin_s) * 1e9), 0)
-                data = msgspec.json.encode({name: getattr(event, name) for name in properties})
-                writer.add_message(alerts_id, stamp, data, stamp)
+                add(alerts_id, event.time_s, orjson.dumps({name: getattr(event, name) for name in properties}))
         writer.finish()
 
 
 def _register(writer: Writer, topic: str, properties: dict[str, Any]) -> int:
-    schema = msgspec.json.encode({"type": "object", "properties": properties})
+    schema = orjson.dumps({"type": "object", "properties": properties})
     schema_id = writer.register_schema(f"wingsight.{topic[1:]}", SchemaEncoding.JSONSchema, schema)
     return writer.register_channel(topic, MessageEncoding.JSON, schema_id)
 
@@ -73,16 +76,28 @@ def _schema(node: Node) -> dict[str, Any]:
     return {"type": "string" if node.categories else "number", "description": description}
 
 
-def _column(block: Block, node: Node) -> list[Any]:
+def _objects(block: Block, fields: dict[str, Node]) -> list[bytes]:
+    """One for each row. Spelling whole columns and joining them is faster than encoding a dict for each row."""
+    members = [_members(block, name, node) for name, node in fields.items()]
+    return [b"{%s}" % b",".join(filter(None, row)) for row in zip(*members, strict=True)]
+
+
+def _members(block: Block, name: str, node: Node) -> list[bytes]:
     """JSON has no NaN, so a value that was not sampled is left out. An array keeps its places, with null."""
+    key = orjson.dumps(name) + b":"
     if not isinstance(node, Channel):
-        samples = zip(*(_column(block, child) for child in node.values()), strict=True)
-        return [{name: value for name, value in zip(node, row, strict=True) if value is not None} for row in samples]
+        return [key + text for text in _objects(block, node)]
     values = block[node.name]
-    sampled = np.isfinite(values).reshape(len(block), -1).any(axis=1)
-    column = values.tolist()
-    if node.categories:
-        column = [node.categories[code] for code in np.where(sampled, values, 0).astype(int).tolist()]
-    for row in np.flatnonzero(~sampled).tolist():
-        column[row] = None
-    return column
+    members = [key + text for text in _spelled(values, node)]
+    for row in np.flatnonzero(~np.isfinite(values).reshape(len(block), -1).any(axis=1)).tolist():
+        members[row] = b""
+    return members
+
+
+def _spelled(values: Floats, channel: Channel) -> list[bytes]:
+    if channel.categories:
+        words = [orjson.dumps(word) for word in channel.categories]
+        return [words[code] for code in np.where(np.isfinite(values), values, 0).astype(int).tolist()]
+    if channel.width:
+        return [orjson.dumps(vector, option=orjson.OPT_SERIALIZE_NUMPY) for vector in values]
+    return orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")

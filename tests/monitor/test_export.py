@@ -41,7 +41,45 @@ def test_a_formula_stays_text_in_csv(tmp_path):
     )
     export(run_source(source), tmp_path / "run.csv")
     rows = [row[:3] for row in csv.reader((tmp_path / "run.csv").read_text().splitlines())]
-    assert rows == [["time_s", "'=1+1", "mode"], ["0", "-1", "'@a"], ["1", "2", "b"]]
+    assert rows == [["time_s", "'=1+1", "mode"], ["0.0", "-1.0", "'@a"], ["1.0", "2.0", "b"]]
+
+
+ODD_NAME, ODD_WORD = 'a.b "null", 5 %s', 'null, "x"'
+
+
+def odd_history():
+    columns = {
+        "time_s": [0, 1, 2],
+        ODD_NAME: [5e-324, np.nan, 0.1 + 0.2],
+        "wild": [np.inf, -1.7976931348623157e308, np.nan],
+        "pair": [[1, np.nan], [np.nan, np.nan], [-np.inf, 2]],
+        "count": [3, np.nan, -4],
+        "mode": [0, np.nan, 1],
+    }
+    channels = [Channel("pair", width=2), Channel("count", integer=True), Channel("mode", categories=(ODD_WORD, "b"))]
+    return run_source(ArraySource(columns, channels=channels))
+
+
+def test_csv_keeps_gaps_extremes_and_odd_text(tmp_path):
+    export(odd_history(), tmp_path / "run.csv")
+    assert [row[:7] for row in csv.reader((tmp_path / "run.csv").read_text().splitlines())] == [
+        ["time_s", ODD_NAME, "wild", "pair[0]", "pair[1]", "count", "mode"],
+        ["0.0", "5e-324", "inf", "1.0", "", "3", ODD_WORD],
+        ["1.0", "", "-1.7976931348623157e+308", "", "", "", ""],
+        ["2.0", "0.30000000000000004", "", "-inf", "2.0", "-4", "b"],
+    ]
+
+
+def test_mcap_leaves_gaps_out_and_keeps_odd_text(tmp_path):
+    export(odd_history(), tmp_path / "run.mcap")
+    with (tmp_path / "run.mcap").open("rb") as file:
+        rows = [msgspec.json.decode(message.data) for *_, message in make_reader(file).iter_messages("/signals")]
+    sent = ("time_s", "a", "wild", "pair", "count", "mode")
+    assert [{name: row[name] for name in sent if name in row} for row in rows] == [
+        {"time_s": 0, "a": {ODD_NAME[2:]: 5e-324}, "pair": [1, None], "count": 3, "mode": ODD_WORD},
+        {"time_s": 1, "a": {}, "wild": -1.7976931348623157e308},
+        {"time_s": 2, "a": {ODD_NAME[2:]: 0.1 + 0.2}, "pair": [None, 2], "count": -4, "mode": "b"},
+    ]
 
 
 def test_parquet_holds_every_value_exactly(history, tmp_path):
