@@ -71,7 +71,7 @@ def _schema(node: Node) -> dict[str, Any]:
     if not isinstance(node, Channel):
         return {"type": "object", "properties": {name: _schema(child) for name, child in node.items()}}
     description = f"{node.title} ({node.unit})" if node.unit else node.title
-    if node.width:
+    if node.width:  # null is not declared, since not every Foxglove reads a schema that gives an item two types
         return {"type": "array", "items": {"type": "number"}, "description": description}
     return {"type": "string" if node.categories else "number", "description": description}
 
