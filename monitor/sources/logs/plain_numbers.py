@@ -1,15 +1,21 @@
-"""A fast path for the usual large log: rows of short, unquoted numbers. Anything else is left to pyarrow."""
+"""A fast path for the usual large log: rows of unquoted numbers. Anything else is left to pyarrow."""
+
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 from monitor.signals import Floats
 
-# Up to these, digits and power of ten are both exact doubles, so one division or product rounds correctly.
-_MOST_DIGITS = 15
-_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])
+Text = NDArray[np.uint8]
+
 _ZERO, _NINE, _MINUS, _PLUS, _LINE_FEED, _RETURN, _SMALL_E, _CAPITAL_E = b"09-+\n\reE"
+_ONE = np.uint64(1)  # places in the text are unsigned, which spares each look-up the test for a negative index
+_FULL = 10**17  # an integer that has reached this takes no more digits
+_MOST_POWER = 100
+_EXACT_POWERS = [Fraction(10) ** power for power in range(-_MOST_POWER, _MOST_POWER + 1)]
+_POWERS = np.array([(float(exact), float(exact - Fraction(float(exact)))) for exact in _EXACT_POWERS])  # and the rest
 
 
 def parse_plain(content: bytes, width: int, separator: str, mark: str) -> Floats | None:
@@ -25,39 +31,73 @@ def parse_plain(content: bytes, width: int, separator: str, mark: str) -> Floats
 
 
 @kernel()
-def _fill(text: NDArray[np.uint8], separator: int, mark: int, table: Floats) -> bool:
+def _fill(text: Text, separator: int, mark: int, table: Floats) -> bool:
     """Every row ends in a line feed, which stops each scan, so none runs off the end."""
     width, rows = table.shape
-    at = np.uint64(0)  # unsigned, which spares each look-up the test for a negative index
-    one = np.uint64(1)
+    at = np.uint64(0)
     for row in range(rows):
         for column in range(width):
-            start, negative = at, text[at] == _MINUS
-            at += np.uint64(negative)
-            digits = count = power = 0
-            while _ZERO <= text[at] <= _NINE:
-                digits, count, at = 10 * digits + (int(np.int64(text[at])) - _ZERO), count + 1, at + one
-            if text[at] == mark:
-                at += one
-                while _ZERO <= text[at] <= _NINE:
-                    digits, count, at = 10 * digits + (int(np.int64(text[at])) - _ZERO), count + 1, at + one
-                    power -= 1
-            if count and (text[at] == _SMALL_E or text[at] == _CAPITAL_E):
-                sign = -1 if text[at + one] == _MINUS else 1
-                at += one + np.uint64(text[at + one] == _MINUS or text[at + one] == _PLUS)
-                exponent, first = 0, at
-                while _ZERO <= text[at] <= _NINE and exponent < 100:
-                    exponent, at = 10 * exponent + (int(np.int64(text[at])) - _ZERO), at + one
-                if at == first:
-                    return False
-                power += sign * exponent
-            if count > _MOST_DIGITS or abs(power) >= len(_POWERS_OF_TEN) or (not count and at != start):
+            start = at
+            value, at = _number(text, at, mark)
+            if np.isnan(value) and at != start:
                 return False
-            value = digits / _POWERS_OF_TEN[-power] if power < 0 else digits * _POWERS_OF_TEN[power]
-            table[column, row] = (-value if negative else value) if count else np.nan
+            table[column, row] = value
             is_last = column == width - 1
             at += np.uint64(is_last and text[at] == _RETURN)
             if text[at] != (_LINE_FEED if is_last else separator):
                 return False
-            at += one
+            at += _ONE
     return True
+
+
+@helper
+def _number(text: Text, at: np.uint64, mark: int) -> tuple[float, np.uint64]:
+    """NaN where there is none or its value is in doubt, and where it ends."""
+    negative = text[at] == _MINUS
+    digits, taken, dropped, at = _digits(text, at + np.uint64(negative), 0)
+    power = dropped
+    if text[at] == mark:
+        digits, decimals, dropped_decimals, at = _digits(text, at + _ONE, digits)
+        power, taken, dropped = power - decimals, taken + decimals, dropped + dropped_decimals
+    if text[at] == _SMALL_E or text[at] == _CAPITAL_E:
+        sign = text[at + _ONE]
+        exponent, length, _, at = _digits(text, at + _ONE + np.uint64(sign in (_MINUS, _PLUS)), 0)
+        power += -exponent if sign == _MINUS else exponent
+        taken = min(taken, length)
+    value = _nearest(digits, power, dropped > 0) if taken and abs(power) <= _MOST_POWER else np.nan
+    return -value if negative else value, at
+
+
+@helper
+def _digits(text: Text, at: np.uint64, value: int) -> tuple[int, int, int, np.uint64]:
+    """`value` with the next digits appended, how many were taken, how many more did not fit, and where they end."""
+    start = at
+    while _ZERO <= text[at] <= _NINE and value < _FULL:
+        value, at = 10 * value + (int(np.int64(text[at])) - _ZERO), at + _ONE
+    full = at
+    while _ZERO <= text[at] <= _NINE:
+        at += _ONE
+    return value, int(np.int64(full - start)), int(np.int64(at - full)), at
+
+
+@helper
+def _nearest(digits: int, power: int, shortened: bool) -> float:
+    """The double nearest to digits x 10^power, or NaN where working to 100 bits leaves two candidates."""
+    if digits < 2**53 and -22 <= power <= 0:  # both are exact doubles, so one division rounds correctly
+        return digits / _POWERS[_MOST_POWER - power, 0]
+    scale, scale_rest = _POWERS[power + _MOST_POWER, 0], _POWERS[power + _MOST_POWER, 1]
+    rounded = float(digits)
+    product = rounded * scale
+    rest = _lost_in_product(rounded, scale) + (rounded * scale_rest + (digits - int(rounded)) * scale)
+    doubt = scale if shortened else product * 2.0**-100
+    value = product + (rest - doubt)
+    return value if value == product + (rest + doubt) else np.nan
+
+
+@helper
+def _lost_in_product(a: float, b: float) -> float:
+    """Exactly what rounding takes from a x b (Dekker, 1971): products of 26-bit halves are not rounded."""
+    a_shifted, b_shifted = a * (2.0**27 + 1), b * (2.0**27 + 1)
+    a_high, b_high = a_shifted - (a_shifted - a), b_shifted - (b_shifted - b)
+    a_low, b_low = a - a_high, b - b_high
+    return a_high * b_high - a * b + a_high * b_low + a_low * b_high + a_low * b_low

@@ -1,6 +1,7 @@
 """CSV as programs write it and as people save it."""
 
 import re
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -201,12 +202,31 @@ def test_an_oversized_file_is_refused_unread(log, monkeypatch):
         log(CLEAN)
 
 
-@given(st.lists(st.from_regex(r"-?[0-9]{0,9}(\.[0-9]{0,9})?([eE][+-]?[0-9]{0,2})?", fullmatch=True), min_size=1))
+@given(st.lists(st.from_regex(r"-?[0-9]{0,25}(\.[0-9]{0,25})?([eE][+-]?[0-9]{0,3})?", fullmatch=True), min_size=1))
 def test_the_fast_path_agrees_with_python_or_declines(cells):
     for cell in cells:
         table = parse_plain(f"1,{cell}\r\n".encode(), 2, ",", ".")
         if table is not None:
             assert_array_equal(table[:, 0], [1, float(cell or "nan")])
+
+
+@pytest.mark.parametrize("form", ["{!r}", "{:.16f}", "{:.18e}", "{:.30g}"])
+def test_the_fast_path_reads_full_precision_exactly(form):
+    random = np.random.default_rng(0)
+    cells = list(map(form.format, (random.normal(size=20_000) * 10 ** random.uniform(-40, 14, 20_000)).tolist()))
+    table = parse_plain("".join(f"{cell}\n" for cell in cells).encode(), 1, ",", ".")
+    assert table[0].tolist() == list(map(float, cells))
+
+
+def test_the_fast_path_never_rounds_a_near_tie_the_wrong_way():
+    random, taken = np.random.default_rng(0), 0
+    for value in 10 ** random.uniform(-20, 20, 2000):
+        tie = (Decimal(value) + Decimal(np.nextafter(value, np.inf))) / 2
+        for cell in (f"{tie:.16e}", f"{tie:.17e}", f"{tie:.24e}"):
+            if (table := parse_plain(f"{cell}\n".encode(), 1, ",", ".")) is not None:
+                taken += 1
+                assert table[0, 0] == float(cell)
+    assert taken > 3000
 
 
 def test_the_fast_path_takes_ordinary_numbers():
