@@ -1,6 +1,8 @@
 """The one error that is shown to users as a message, without a traceback."""
 
 import importlib
+import shlex
+import sys
 from types import ModuleType
 
 
@@ -19,6 +21,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f'This needs {error.name}, which is not installed. In the Wingsight folder, run: pip install ".[{extra}]"'
-        ) from error
+        command = f'{shlex.quote(sys.executable)} -m pip install "wingsight[{extra}]"'
+        raise InputError(f"This needs {error.name}, which is not installed. Run: {command}") from error

@@ -6,9 +6,11 @@ another file changed. Each kernel's folder is therefore named after every projec
 """
 
 import hashlib
+import os
 import re
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -21,6 +23,7 @@ from monitor.paths import ROOT, cache_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(r"^(?:from|import) ((?:sim|agents|monitor)[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+_SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _config_lock = threading.Lock()
 
 # For functions that kernels call in their loops. They allocate nothing, so their arrays need no reference counts.
@@ -36,12 +39,19 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         with _config_lock:  # numba reads the folder when the decorator runs
             previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
             try:
-                settings = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+                settings = {"cache": _writable(folder), **_SETTINGS, **options}
                 return cast(Function, numba.njit(**settings)(function))
             finally:
                 numba.config.CACHE_DIR = previous
 
     return compile_lazily
+
+
+def _writable(folder: Path) -> bool:
+    """Otherwise numba would cache inside the install, where it misses edits, or fail if that is read-only too."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return os.access(folder, os.W_OK)
 
 
 @cache

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from monitor.combat.comparison import Profile
     from monitor.combat.review import Case
 
-RulesFile = Annotated[Path | None, typer.Option("--rules", metavar="FILE", help="Other expectation rules.")]
+RulesFile = Annotated[
+    Path | None, typer.Option("--rules", metavar="FILE", help="Other rules: a file, default or paper.")
+]
 MAX_AGENTS = 12
 
 

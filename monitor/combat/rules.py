@@ -21,7 +21,6 @@ from monitor.signals import Block, Flags, Floats, RunInfo
 
 FORMAT_VERSION = 1
 MAX_RULES = 100
-DEFAULT_RULES = RESOURCES / "rules" / "default.toml"
 NONE_BROKEN = -1
 RULE_COLUMNS = ("range_m", "ata_deg", "aa_deg", "groundspeed_m_s", "action")
 
@@ -132,7 +131,10 @@ def _top_reason(q: Floats, actions: NDArray[np.int64], fitting: Flags) -> NDArra
 
 
 def load_rules(path: Path | None = None) -> RuleBook:
-    path = path or DEFAULT_RULES
+    """A rules file, or built-in rules by their name."""
+    built_in = {each.stem: each for each in (RESOURCES / "rules").glob("*.toml")}
+    if path is None or not path.exists():
+        path = built_in.get(str(path).lower(), path) if path else built_in["default"]
     return rules_from(read_toml(path), str(path))
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from monitor.errors import InputError, import_extra
 from monitor.paths import RESOURCES
 from monitor.policies.description import UserPolicy
-from monitor.policies.network import Head, Network, refuse_image
+from monitor.policies.network import Head, Network, probe_inputs, refuse_image
 from monitor.settings import read_toml
 from monitor.signals import Channel, Floats, Policy
 
@@ -113,6 +113,7 @@ class Environment:
             head = head or Head()
             fits = head.kind == "values" and outputs == space.low.size
             if fits:
+                _refuse_unscaled_squashing(network, space)
                 low, high = np.maximum(head.low, space.low.ravel()), np.minimum(head.high, space.high.ravel())
                 head = replace(head, low=low, high=high)
         elif self._action_kind in ("Discrete", "MultiDiscrete"):
@@ -138,6 +139,19 @@ class Environment:
         unit = _OUTPUT_UNITS.get(head.kind, known.get("action_unit", "norm"))
         outputs = tuple(Channel(each.name, each.unit or unit) for each in _renamed(policy.outputs, names, None))
         return msgspec.structs.replace(policy, name="", features=features, outputs=outputs)
+
+
+def _refuse_unscaled_squashing(network: Network, space: Any) -> None:
+    """An export that ends at a tanh has usually lost the step that stretches its output over the action's bounds."""
+    low, high = space.low.ravel().astype(float), space.high.ravel().astype(float)
+    if network.head or not np.isfinite(high - low).all() or ((low == -1) & (high == 1)).all():
+        return
+    if 0.99 < np.abs(network.body(probe_inputs(network.body.inputs))).max() <= 1 + 1e-6:
+        raise InputError(
+            "its outputs stop at -1 and 1, and the environment's actions have other bounds. In its policy file, give "
+            f"output_scale = {((high - low) / 2).tolist()} and output_offset = {((high + low) / 2).tolist()} to "
+            f"stretch them, or output_scale = {[1.0] * len(low)} to use them as they are"
+        )
 
 
 def _renamed(channels: tuple[Channel, ...], names: Any, units: Any) -> tuple[Channel, ...]:

@@ -164,6 +164,11 @@ class Network:
         return self.head(rows) if self.head else rows
 
 
+def probe_inputs(inputs: int) -> Floats:
+    """Rows of every size, to learn what a body does."""
+    return np.random.default_rng(0).normal(size=(48, inputs)) * np.geomspace(0.01, 100, 48)[:, None]
+
+
 def check_weight_count(count: int) -> None:
     if count > MAX_WEIGHTS:
         raise InputError(f"it has {count:,} weights; the limit is {MAX_WEIGHTS:,}")

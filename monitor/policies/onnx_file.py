@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from monitor.errors import InputError, import_extra
-from monitor.policies.network import Body, Dense, DenseLayer, Head, Network, check_weight_count, refuse_image
+from monitor.policies.network import (
+    Body,
+    Dense,
+    DenseLayer,
+    Head,
+    Network,
+    check_weight_count,
+    probe_inputs,
+    refuse_image,
+)
 from monitor.signals import Floats
 
 _RANDOM = {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
@@ -63,7 +72,7 @@ class Graph:
 
     def _try_batches(self, model: Any) -> None:
         """Exports usually fix the batch at one row, although their operators would take any number."""
-        probes = _probes(self.inputs)
+        probes = probe_inputs(self.inputs)
         expected, one_row = self(probes), self._session
         shape = _only_input(model.graph).type.tensor_type.shape
         del shape.dim[:]
@@ -87,17 +96,13 @@ def _session(model: Any) -> Any:
     return runtime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
 
 
-def _probes(inputs: int) -> Floats:
-    return np.random.default_rng(0).normal(size=(48, inputs)) * np.geomspace(0.01, 100, 48)[:, None]
-
-
 def _close(found: Floats, expected: Floats) -> bool:
     tolerance = 1e-4 * (np.abs(expected).max(axis=1, keepdims=True) + 1)
     return found.shape == expected.shape and bool((np.abs(found - expected) <= tolerance).all())
 
 
 def _agree(network: Network, graph: Body) -> bool:
-    probes = _probes(graph.inputs)
+    probes = probe_inputs(graph.inputs)
     return network.body.inputs == graph.inputs and _close(network(probes), graph(probes))
 
 

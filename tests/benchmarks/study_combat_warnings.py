@@ -4,6 +4,7 @@ Takes about seven minutes.
 """
 
 from collections import defaultdict
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -13,7 +14,7 @@ from agents.pursuit_pilot import pilot_action
 from monitor.combat.agent_file import load_agent
 from monitor.combat.comparison import profile_agent
 from monitor.combat.episodes import flown_by
-from monitor.combat.rules import DEFAULT_RULES, NONE_BROKEN, load_rules
+from monitor.combat.rules import NONE_BROKEN, load_rules
 from monitor.combat.training import train_agent
 from monitor.detect.persistence import Persistence
 from monitor.pipeline import Pipeline
@@ -115,7 +116,7 @@ def main():
     subjects = [("biased sensor", agent, sensor) for agent, sensor in zip(agents["healthy"], SENSORS, strict=True)]
     agents["healthy"].append(load_agent("healthy"))
     subjects += [(group, agent, Sensor()) for group, members in agents.items() for agent in members]
-    books = load_rules(), load_rules(DEFAULT_RULES.with_name("paper.toml"))
+    books = load_rules(), load_rules(Path("paper"))
     report_scores(score_all(subjects, references, books))
     print()
     for group, members in agents.items():

@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from monitor.combat.rules import DEFAULT_RULES, NONE_BROKEN, RuleBook, load_rules, rules_from_text, rules_text
+from monitor.combat.rules import NONE_BROKEN, RuleBook, load_rules, rules_from_text, rules_text
 from monitor.errors import InputError
+from monitor.paths import RESOURCES
 from monitor.signals import Block
 
 
@@ -44,7 +47,12 @@ def test_rules_survive_being_written_out(book):
 
 
 def test_rules_saved_on_windows_or_in_capitals_mean_the_same(tmp_path):
-    text = DEFAULT_RULES.read_text().replace('toward"]', 'Toward"]').replace("when.range_m", "when.Range_M")
+    text = (
+        (RESOURCES / "rules" / "default.toml")
+        .read_text()
+        .replace('toward"]', 'Toward"]')
+        .replace("when.range_m", "when.Range_M")
+    )
     (tmp_path / "rules.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert load_rules(tmp_path / "rules.toml") == load_rules()
 
@@ -70,3 +78,10 @@ def test_a_bad_rule_is_refused_with_its_cause(line, cause):
 def test_a_newer_format_is_refused():
     with pytest.raises(InputError, match="update Wingsight"):
         rules_from_text("format_version = 2\nanything = 1")
+
+
+def test_built_in_rules_go_by_name_unless_a_file_has_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_rules(Path("Paper")) == load_rules(RESOURCES / "rules" / "paper.toml") != load_rules()
+    Path("paper").write_text("rules = []")
+    assert load_rules(Path("paper")).rules == ()

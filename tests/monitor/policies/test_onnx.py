@@ -113,3 +113,15 @@ def test_what_is_not_a_deterministic_policy_of_numbers_is_refused(tmp_path):
         path.write_bytes(content)
         with pytest.raises(InputError, match="not an ONNX model"):
             load_policies(path)
+
+
+def test_an_export_that_ends_at_a_tanh_needs_its_scale(tmp_path):
+    torch.manual_seed(0)
+    path = export(tmp_path / "p.onnx", module := nn.Sequential(nn.Linear(4, 2), nn.Tanh()))
+    with pytest.raises(InputError, match=r"output_scale = \[1.5, 2.5\] and output_offset = \[-0.5, 2.5\]"):
+        watch(path)
+    scaling = "output_scale = [1.5, 2.5]\noutput_offset = [-0.5, 2.5]"
+    path.with_suffix(".toml").write_text(f"format_version = 1\n[[policy]]\n{scaling}")
+    block = watch(path).read(40)
+    squashed = module(torch.tensor(block["observation"], dtype=torch.float32)).detach().numpy()
+    np.testing.assert_allclose(block["action"], [-2, 0] + (squashed + 1) / 2 * [3, 5], atol=1e-5)
