@@ -1,3 +1,3 @@
 """The monitor: sources, explanations, detectors, alerts, recordings and the window."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
