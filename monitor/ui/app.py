@@ -6,9 +6,9 @@ import sys
 import traceback
 from types import TracebackType
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import QSize, QTimer
 from PyQt6.QtGui import QIcon
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QWidget
 
 from monitor.errors import InputError
 from monitor.jobs import Job
@@ -19,6 +19,7 @@ from monitor.ui.shell.window import Window
 # Each time that numpy or Qt lets go of the GIL, the GUI thread waits this long for a busy worker to hand it back.
 SWITCH_INTERVAL_S = 0.0002
 
+_FRAME = QSize(0, 40)  # a title bar, whose size is not known until the window is up
 _SOUND_AFTER_MS = 500
 _SETTLED_AFTER_MS = 5000
 
@@ -41,11 +42,7 @@ def launch(job: Job | None) -> None:
     report_errors_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, lambda: application.exit()))
-    screen = window.screen()
-    if screen and window.size().boundedTo(screen.availableSize()) != window.size():
-        window.setGeometry(screen.availableGeometry())
-        window.setWindowState(Qt.WindowState.WindowMaximized)
-    window.show()
+    show_on_screen(window)
     application.processEvents()  # paint before the worker's imports compete for the interpreter
     window.open(job)
     QTimer.singleShot(_SOUND_AFTER_MS, window.tones.load)
@@ -53,6 +50,16 @@ def launch(job: Job | None) -> None:
     window.close()
     if refusals:
         raise refusals[0]
+
+
+def show_on_screen(window: QWidget) -> None:
+    """Maximised, if its foot would otherwise be cut off."""
+    room = screen.availableSize() - _FRAME if (screen := window.screen()) else window.size()
+    if window.size().boundedTo(room) == window.size():
+        window.show()
+    else:
+        window.resize(window.size().boundedTo(room))
+        window.showMaximized()
 
 
 def tune_interpreter() -> None:

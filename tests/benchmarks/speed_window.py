@@ -1,4 +1,4 @@
-"""The window's frame times, an hour on screen, alert latency and start-up.
+"""The window's frame times, an hour on screen, alert latency, start-up, and how long each view takes to open.
 
 Off screen by default; with QT_QPA_PLATFORM=xcb a frame includes handing its pixels to the X server.
 """
@@ -8,18 +8,24 @@ import math
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from monitor.history import History
-from monitor.jobs import LiveJob, scenario_job
-from monitor.pipeline import Update
+from monitor.jobs import LiveJob, ReplayJob, scenario_job
+from monitor.paths import data_folder, recordings_folder
+from monitor.pipeline import Pipeline, Update
+from monitor.recording import SUFFIX, Recorder
 from monitor.scenario import DEMO, load_scenario
 from monitor.ui import theme
+from monitor.ui.background import Background
 from monitor.ui.plots.time_plot import TimePlot, Trace
 from monitor.ui.session import Session
+from monitor.ui.shell.preferences import preferences
 from monitor.ui.shell.window import FRAME_MS
 from tests.benchmarks.measure import report
 from tests.monitor.ui.driving import private_window, wait, wait_until
@@ -156,11 +162,76 @@ def start_up():
     return {stage: float(at) - started for stage, at in map(str.split, child.stdout.splitlines())}
 
 
+def opening(window, action):
+    """Milliseconds until all is drawn, and the longest that the window went without answering meanwhile."""
+    beats, heart = [time.perf_counter()], QTimer(timerType=Qt.TimerType.PreciseTimer)
+    heart.timeout.connect(lambda: beats.append(time.perf_counter()))
+    heart.start(1)
+    action()
+    workers_seen = True
+    while workers_seen:  # a result may be drawn, or call for more work, in the frame after it came
+        window.frame()
+        workers_seen = any(work.busy for work in window.findChildren(Background))
+        wait(0.002)
+    heart.stop()
+    beats.append(time.perf_counter())
+    return (beats[-1] - beats[0]) * 1000, np.diff(beats).max() * 1000
+
+
+def openings_of(window, path):
+    """The file with its Monitor view, then each other view, and the slowest of the tabs in each."""
+    figures = {"file and Monitor": opening(window, partial(window.open, ReplayJob(path)))}
+    for view in window.console.views:
+        if view != window.console.view:
+            figures[view] = opening(window, partial(window.console.show_view, view))
+        if tabs := [dock for dock in window.console.workspace.docks if dock.spec.tabbed]:
+            figures[f"slowest tab of {view}"] = max(opening(window, dock.raise_) for dock in tabs)
+    window.open(None)
+    preferences().remove("layouts")  # which remember the tabs
+    return figures
+
+
+def recording_of(scenario, duration_s):
+    path = data_folder() / f"{scenario}-{duration_s}{SUFFIX}"
+    Pipeline(load_scenario(scenario, [f"duration_s={duration_s}"]).open(0), Recorder(path)).run()
+    return path
+
+
+def log_of(channels, rows=1000):
+    names = ["time_s", "p_deg_s", "phi_deg", "aileron_deg", *(f"topic{n // 10}.field{n % 10}" for n in range(channels))]
+    table = np.random.default_rng(0).standard_normal((rows, len(names)))
+    table[:, 0] = np.arange(rows) * 0.02
+    np.savetxt(path := data_folder() / f"{channels}.csv", table, "%.2f", ",", header=",".join(names), comments="")
+    return path
+
+
+def start_page(window, recordings):
+    for number in range(recordings):
+        (recordings_folder() / f"{number}{SUFFIX}").touch()
+    return {"start page": opening(window, partial(window.open, None))}
+
+
+def opening_views(window):
+    recordings_folder().mkdir(parents=True, exist_ok=True)
+    for what, size, measure in (
+        ("flight of {} s", 270, lambda size: openings_of(window, recording_of(DEMO, size))),
+        ("combat of {} s", 120, lambda size: openings_of(window, recording_of("combat-misaligned", size))),
+        ("log of {} channels", 300, lambda size: openings_of(window, log_of(size))),
+        ("{} recordings", 50, partial(start_page, window)),
+    ):
+        measure(size // 2)  # imports, and kernels from the cache
+        for each in (size, 10 * size):
+            for view, (drawn_ms, stall_ms) in measure(each).items():
+                report(f"{what.format(each)}, {view}: drawn after", drawn_ms, "ms")
+                report("  longest stall", stall_ms, "ms")
+
+
 def main():
     with private_window((1600, 900)) as window:
         live_frames(window, DEMO, ["duration_s=3600"])
         live_frames(window, "combat-misaligned", ["duration_s=3600"])
         hour_on_screen()
+        opening_views(window)
         report(
             "alert on screen after its sample, worst of 5",
             max(alert_latency(window, n) for n in range(5)),

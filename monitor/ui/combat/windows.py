@@ -13,6 +13,7 @@ from monitor.combat.review import Run
 from monitor.combat.rules import RuleBook
 from monitor.runner import describe_error
 from monitor.ui import theme
+from monitor.ui.app import show_on_screen
 from monitor.ui.combat.comparison import Comparison
 from monitor.ui.combat.desk import ReviewDesk
 from monitor.ui.dialogs import show_message
@@ -36,5 +37,5 @@ def _show(title: str, make: Callable[[], QWidget]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # verdicts are saved as they are given, so Ctrl-C loses none
     window.setWindowTitle(f"{title} – Wingsight")
     window.resize(1350, 700)
-    window.show()
+    show_on_screen(window)
     application.exec()

@@ -49,12 +49,14 @@ class Console(QWidget):
 
     def show_view(self, view: str) -> None:
         view = view if view in self.views else MONITOR
-        if view not in self._workspaces:
+        if new := view not in self._workspaces:
             self._workspaces[view] = Workspace(self.session, view, [spec for spec in self._specs if spec.view == view])
             self._stack.addWidget(self._workspaces[view])
         self.view = view
         self.setFocus()  # or Qt hands it to the view's first text box, which would swallow the keys that acknowledge
         self._stack.setCurrentWidget(self.workspace)
+        if new:
+            self.workspace.restore_layout()
         self.view_changed.emit()
 
     def save_layouts(self) -> None:

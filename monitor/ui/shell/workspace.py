@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pyqtgraph as pg
 from PyQt6.QtCore import QByteArray, Qt
-from PyQt6.QtGui import QContextMenuEvent, QCursor, QShowEvent
+from PyQt6.QtGui import QContextMenuEvent, QCursor
 from PyQt6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QWidget
 
 from monitor.ui.panel import PanelSpec
@@ -75,19 +75,15 @@ class Workspace(QMainWindow):
         self.docks = [Dock(spec, session) for spec in specs]
         titles = "\n".join(spec.title for spec in specs)
         self._key = f"layouts/{view}-{zlib.crc32(titles.encode()):x}"
-        self._arranged = False
 
-    def showEvent(self, event: QShowEvent | None) -> None:
-        """Sizes can be shared out only once the view has one."""
-        if not self._arranged:
-            self._arranged = True
-            self._arrange()
-            if isinstance(saved := preferences().value(self._key), QByteArray):
-                self.restoreState(saved)
+    def restore_layout(self) -> None:
+        """Once the view is on screen: before that it has no size to share out, and a floating dock would stay blank."""
+        self._arrange()
+        if isinstance(saved := preferences().value(self._key), QByteArray):
+            self.restoreState(saved)
 
     def save_layout(self) -> None:
-        if self._arranged:
-            preferences().setValue(self._key, self.saveState())
+        preferences().setValue(self._key, self.saveState())
 
     def reset_layout(self) -> None:
         for dock in self.docks:
