@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PyQt6.QtCore import QLineF, QRectF, Qt
+from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
 
 from monitor.signals import Floats
-from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
 from monitor.ui.analysis.colours import Key, segment_colours
 from monitor.ui.analysis.workbench import ResultsPanel
-from monitor.ui.plots.axes import steady_range, tick_text
+from monitor.ui.plots.axes import steady_range
 from monitor.ui.plots.curves import Style, draw_curve
 from monitor.ui.plots.time_canvas import TimeCanvas
+from monitor.ui.plots.value_axis import ValueAxis
 from monitor.ui.session import Session
 from monitor.ui.widgets import box
 
@@ -42,6 +42,7 @@ class SeriesPlot(TimeCanvas):
         self.series: Sequence[Series] = ()
         self.outline: Outline | None = None
         self.header_height = _BAND
+        self._axis = ValueAxis()
         self._range: tuple[float, float] | None = None
 
     def present(self, results: Results) -> str | None:
@@ -54,26 +55,16 @@ class SeriesPlot(TimeCanvas):
         self.draw_segments(painter)
         in_view = [each.values[(each.time >= start_s) & (each.time <= end_s)] for each in self.series]
         low, high = self._range = steady_range(self._range, in_view, 0.0)
-        step, pixels = tick_step(high - low, area.height() / 26), area.height() / (high - low)
-        for value in ticks(low, high, step):
-            y = round(area.bottom() - (value - low) * pixels)
-            painter.setPen(QColor(theme.current().grid if value else theme.current().border))
-            painter.drawLine(QLineF(area.left(), y, area.right(), y))
-            self.draw_label(painter, y, tick_text(value, step))
+        self._axis.draw(painter, area, low, high)
+        pixels = area.height() / (high - low)
         painter.setClipRect(area)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.smooth)
         for each in self.series:
             draw_curve(
                 painter, self.x_of(each.time), area.bottom() - (each.values - low) * pixels, each.colour, each.style
             )
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.smooth)
         painter.setClipping(False)
         self.draw_marks(painter)
-
-    def draw_label(self, painter: QPainter, y: float, text: str) -> None:
-        painter.setPen(QColor(theme.current().muted))
-        place = QRectF(0, y - 10, self.area.left() - 4, 20)
-        painter.drawText(place, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
 
     def draw_segments(self, painter: QPainter) -> None:
         if self.outline is None or not len(self.outline.groups):

@@ -7,11 +7,11 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, SPEED_WORDS
 from monitor.explain.q_differences import NEAR_TIE, Preference
 from monitor.signals import Floats
-from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
 from monitor.ui.combat.maps import draw_key
-from monitor.ui.plots.axes import steady_range, tick_text
+from monitor.ui.plots.axes import steady_range, with_minus
 from monitor.ui.plots.curves import Style
+from monitor.ui.plots.value_axis import ValueAxis
 from monitor.ui.widgets import Canvas, styled_font
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
@@ -34,6 +34,7 @@ class QBars(Canvas):
         self.values: Floats | None = None
         self.preference: Preference | None = None
         self._range: tuple[float, float] | None = None
+        self._axis = ValueAxis()
         self.setMinimumSize(200, 150)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
@@ -92,16 +93,8 @@ class QBars(Canvas):
         return self.area.bottom() - (value - low) / (high - low) * self.area.height()
 
     def _draw_axes(self, painter: QPainter, low: float, high: float) -> None:
-        colours, area, line = theme.current(), self.area, self.fontMetrics().height()
-        step = tick_step(high - low, max(area.height() / 20, 5))
-        for value in ticks(low, high, step):
-            y = round(self._y_of(value))
-            painter.setPen(QColor(colours.grid if value else colours.border))
-            painter.drawLine(QLineF(area.left(), y, area.right(), y))
-            painter.setPen(QColor(colours.muted))
-            painter.drawText(
-                QRectF(0, y - line / 2, _LEFT - 4, line), Qt.AlignmentFlag.AlignRight, tick_text(value, step)
-            )
+        area, line = self.area, self.fontMetrics().height()
+        self._axis.draw(painter, area, low, high)
         for action in range(len(ACTION_NAMES)):
             column = self.column(action)
             painter.drawText(
@@ -155,7 +148,7 @@ class DifferenceBars(Canvas):
             painter.fillRect(bar, theme.faded(colour, 1.0 if index in deciding else 0.35))
             painter.setPen(QColor(colours.text))
             painter.drawText(row, Qt.AlignmentFlag.AlignVCenter, name)
-            text = f"{value:+z.4f}".replace("-", "−")
+            text = with_minus(f"{value:+z.4f}")
             painter.drawText(row, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, text)
         painter.setPen(QColor(colours.muted))
         painter.drawLine(QLineF(zero, 0, zero, area.bottom()))

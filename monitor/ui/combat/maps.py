@@ -10,6 +10,7 @@ from PyQt6.QtGui import QColor, QPainter, QPolygonF
 from monitor.signals import Floats
 from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
+from monitor.ui.plots.axes import with_minus
 from monitor.ui.plots.curves import Style, draw_curve, draw_swatch
 from monitor.ui.widgets import Canvas
 
@@ -128,7 +129,7 @@ class BodyFrame(Canvas):
             painter.setPen(theme.faded(target, 0.5))
             painter.drawLine(centre, place)
             draw_aircraft(painter, place, ata_deg - aa_deg, target)
-            readings = f"{range_m:,.0f} m   ATA {ata_deg:+z.0f}°   AA {aa_deg:+z.0f}°".replace("-", "−")
+            readings = with_minus(f"{range_m:,.0f} m   ATA {ata_deg:+z.0f}°   AA {aa_deg:+z.0f}°")
         text_area = self.rect().adjusted(8, 3, 0, -3)
         painter.setPen(QColor(colours.text))
         painter.drawText(text_area, _TOP_LEFT, readings)

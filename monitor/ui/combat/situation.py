@@ -4,6 +4,7 @@ from monitor.signals import EPISODE
 from monitor.ui.combat.maps import BirdsEye, BodyFrame, Route, side_colours
 from monitor.ui.panel import Panel
 from monitor.ui.session import Session
+from monitor.ui.steering import pilot_has_control, takes_combat_commands, toggle_pilot
 from monitor.ui.widgets import PlainLabel, box, button
 
 TRAIL_S = 30.0
@@ -33,7 +34,8 @@ class BodyPanel(Panel):
         super().__init__(session)
         self.picture = BodyFrame()
         self.flying = PlainLabel(bold=True)
-        self.hand_over = button("", self._hand_over, "Give control to the scripted pilot, or back to the agent (H)")
+        tip = "Give control to the scripted pilot, or back to the agent (H)"
+        self.hand_over = button("", lambda: toggle_pilot(session), tip)
         column = box("column", self.picture, spacing=0)
         column.setStretch(0, 1)
         if session.history.has("pilot"):
@@ -45,11 +47,5 @@ class BodyPanel(Panel):
         self.picture.set_target(*(float(sample[name]) for name in ("range_m", "ata_deg", "aa_deg")))
         if "pilot" in sample:
             self.flying.setText("Pilot flying" if sample["pilot"] > 0 else "Agent flying")
-            self.hand_over.setVisible(session.running)
-            self.hand_over.setText("Back to agent" if self._pilot_has_control() else "Hand to pilot")
-
-    def _pilot_has_control(self) -> bool:
-        return self.session.switched_on("pilot", at_start=bool(self.session.info.scenario.get("pilot")))
-
-    def _hand_over(self) -> None:
-        self.session.send("pilot", {"on": not self._pilot_has_control()})
+            self.hand_over.setVisible(takes_combat_commands(session))
+            self.hand_over.setText("Back to agent" if pilot_has_control(session) else "Hand to pilot")

@@ -3,7 +3,8 @@
 from monitor.signals import RunInfo
 from monitor.ui.alerts.alert_list import AlertsPanel
 from monitor.ui.common.channels import ChannelsPanel
-from monitor.ui.common.outcome import FiguresPanel, OutcomePanel, SettingsPanel
+from monitor.ui.common.outcome import OutcomePanel
+from monitor.ui.common.tables import FiguresPanel, SettingsPanel
 from monitor.ui.panel import CHANNELS, SUMMARY, PanelSpec
 
 

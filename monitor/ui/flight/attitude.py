@@ -6,7 +6,7 @@ from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from monitor.ui import theme
-from monitor.ui.plots.axes import NO_VALUE
+from monitor.ui.plots.axes import NO_VALUE, with_minus
 from monitor.ui.session import Session
 from monitor.ui.widgets import Canvas, tooltip
 
@@ -47,7 +47,7 @@ class AttitudeIndicator(Canvas):
         )
         edges = [self.width() * share for share in (0, 0.2, 0.4, 0.71, 1)]
         for (label, value, unit), left, right in zip(readings, edges, edges[1:], strict=False):
-            text = f"{value:z.0f}{unit}".replace("-", "−") if abs(value) < 1e6 else NO_VALUE
+            text = with_minus(f"{value:z.0f}{unit}") if abs(value) < 1e6 else NO_VALUE
             for row, (words, colour) in enumerate(((label, theme.current().muted), (text, theme.current().text))):
                 painter.setPen(QColor(colour))
                 place = QRectF(left, face.bottom() + 5 + row * line, right - left, line)

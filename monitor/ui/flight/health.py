@@ -9,6 +9,7 @@ from PyQt6.QtGui import QColor, QPainter
 from monitor.contracts import LEVEL_SHAPES
 from monitor.standard_signals import HEALTH, SURFACES
 from monitor.ui import theme
+from monitor.ui.plots.axes import with_minus
 from monitor.ui.session import Session
 from monitor.ui.widgets import Canvas, styled_font, tooltip
 
@@ -35,7 +36,7 @@ class Health(NamedTuple):
         if not math.isfinite(self.remaining):
             return "no estimate"
         interval = f"  ({self.low * 100:z.0f} to {self.high * 100:z.0f})" if math.isfinite(self.low + self.high) else ""
-        return f"{self.remaining * 100:z.0f} %{interval}".replace("-", "−")
+        return with_minus(f"{self.remaining * 100:z.0f} %{interval}")
 
 
 def health_at_cursor(session: Session, subject: str) -> Health:

@@ -1,14 +1,10 @@
 """The situation display of a flight, and the operator's two levers on a simulated one."""
 
-from PyQt6.QtWidgets import QDialog, QWidget
-
-from monitor.settings import convert
-from monitor.ui.dialogs import show_dialog
 from monitor.ui.flight.attitude import AttitudeIndicator
 from monitor.ui.flight.health import HealthDisplay
 from monitor.ui.panel import Panel
 from monitor.ui.session import Session
-from monitor.ui.settings_form import SettingsDialog
+from monitor.ui.steering import ask_for_fault, is_learning, takes_flight_commands, toggle_learning
 from monitor.ui.widgets import ElidedLabel, box, button
 
 
@@ -38,26 +34,3 @@ class SituationPanel(Panel):
 
     def _toggle(self) -> None:
         toggle_learning(self.session)
-
-
-def takes_flight_commands(session: Session) -> bool:
-    return session.running and session.info.kind == "flight"
-
-
-def is_learning(session: Session) -> bool:
-    """Now, wherever the cursor is, and even if no sample has been flown since the last command."""
-    return session.switched_on("learning", bool(session.info.scenario.get("controller", {}).get("learning", True)))
-
-
-def toggle_learning(session: Session) -> None:
-    session.send("learning", {"on": not is_learning(session)})
-
-
-def ask_for_fault(parent: QWidget, session: Session) -> QDialog:
-    from monitor.sources.flight.settings import Fault  # the running flight has loaded its package
-
-    def inject(table: dict[str, object]) -> None:
-        convert(table, Fault, "Fault")
-        session.send("inject-fault", table)
-
-    return show_dialog(SettingsDialog(parent, "Inject a fault", Fault(), "Inject", inject, left_out=("time_s",)))

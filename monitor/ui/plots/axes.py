@@ -13,8 +13,8 @@ LARGEST = 1e30  # that sets a plot's range; anything beyond runs off its edge
 def tick_text(value: float, step: float) -> str:
     if value and (abs(value) >= 1e6 or step < 1e-4):
         figures = math.floor(math.log10(abs(value))) - math.floor(math.log10(step)) + 1
-        return _with_minus(f"{value:.{max(figures, 1)}g}".replace("e+0", "e").replace("e-0", "e-"))
-    return _with_minus(f"{value + 0.0:.{max(0, -math.floor(math.log10(step))) if value else 0}f}")
+        return with_minus(f"{value:.{max(figures, 1)}g}".replace("e+0", "e").replace("e-0", "e-"))
+    return with_minus(f"{value + 0.0:.{max(0, -math.floor(math.log10(step))) if value else 0}f}")
 
 
 def value_text(value: float) -> str:
@@ -23,13 +23,13 @@ def value_text(value: float) -> str:
         return NO_VALUE
     size = abs(value)
     if size >= 1e6 or 0 < size < 1e-6:
-        return _with_minus(f"{value:.1e}")
-    return _with_minus(f"{value:z.{0 if size >= 1000 else 1 if size >= 10 else 2 if size >= 0.1 else 3}f}")
+        return with_minus(f"{value:.1e}")
+    return with_minus(f"{value:z.{0 if size >= 1000 else 1 if size >= 10 else 2 if size >= 0.1 else 3}f}")
 
 
 def time_text(time_s: float, decimals: int = 1) -> str:
     """Always seconds, as in recordings and reports."""
-    return _with_minus(f"{time_s:z.{decimals}f} s")
+    return with_minus(f"{time_s:z.{decimals}f} s")
 
 
 def steady_range(shown: tuple[float, float] | None, values: list[Floats], least_span: float) -> tuple[float, float]:
@@ -48,5 +48,5 @@ def steady_range(shown: tuple[float, float] | None, values: list[Floats], least_
     return middle - 0.62 * span, middle + 0.62 * span
 
 
-def _with_minus(text: str) -> str:
+def with_minus(text: str) -> str:
     return text.replace("-", "−")

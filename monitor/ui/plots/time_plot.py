@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 
 from monitor.history import History
 from monitor.signals import Floats
-from monitor.ticks import tick_step, ticks
 from monitor.ui import theme
-from monitor.ui.plots.axes import LARGEST, steady_range, tick_text
+from monitor.ui.plots.axes import LARGEST, steady_range
 from monitor.ui.plots.curves import Trace, draw_band, draw_curves, unzigzagged
 from monitor.ui.plots.legend import Legend
 from monitor.ui.plots.time_canvas import TimeCanvas
+from monitor.ui.plots.value_axis import ValueAxis
 from monitor.ui.session import Session
 from monitor.ui.widgets import tooltip
 
@@ -50,8 +50,7 @@ class TimePlot(TimeCanvas):
         self._time, self._values = np.empty(0), np.empty((0, 0))  # the traces, then the ends of their bands
         self._overlaid: tuple[list[Trace], Floats, Floats] | None = None
         self._blank = False
-        self._ticks: list[tuple[QRectF, QPointF, str]] = []
-        self._ticks_placed_for: object = None
+        self._axis = ValueAxis()
         self._fetched: object = None
         self.setAccessibleName(self.title)
         self.setToolTip(tooltip(help))
@@ -62,7 +61,7 @@ class TimePlot(TimeCanvas):
         shown = [trace for trace in self.traces if trace not in self.legend.hidden]
         self._fetch(shown, int(area.width()))
         self.draw_time_grid(painter)
-        self._draw_value_axis(painter, area)
+        self._axis.draw(painter, area, *self._value_range())
         painter.setClipRect(area.toAlignedRect())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         x, ys = self.x_of(self._time), self.y_of(self._values)
@@ -131,27 +130,6 @@ class TimePlot(TimeCanvas):
         self._blank = not len(extremes)
         extremes = extremes.clip(*self._limits) if self._limits else extremes
         self.range = steady_range(self.range, [extremes, self._includes], self._least_span)
-
-    def _draw_value_axis(self, painter: QPainter, area: QRectF) -> None:
-        if (placed_for := (self._value_range(), area)) != self._ticks_placed_for:
-            self._ticks_placed_for, self._ticks = placed_for, self._place_ticks(area)
-        colours = theme.current()
-        grid, zero = QColor(colours.grid), QColor(colours.border)
-        painter.setPen(QColor(colours.muted))
-        for line, place, text in self._ticks:
-            painter.fillRect(line, zero if text == "0" else grid)
-            painter.drawText(place, text)
-
-    def _place_ticks(self, area: QRectF) -> list[tuple[QRectF, QPointF, str]]:
-        metrics, (low, high) = self.fontMetrics(), self._value_range()
-        step = tick_step(high - low, max(area.height() / 17, 4) if area.height() < 110 else area.height() / 26)
-        values, placed = ticks(low, high, step), []
-        for value, y in zip(values, self.y_of(np.array(values)).round().tolist(), strict=True):
-            text = tick_text(value, step)
-            baseline = min(max(y + metrics.capHeight() / 2, area.top() + metrics.capHeight()), area.bottom() + 3)
-            place = QPointF(max(area.left() - 5 - metrics.horizontalAdvance(text), 1), baseline)
-            placed.append((QRectF(area.left(), y, area.width(), 1), place, text))
-        return placed
 
 
 def _envelopes(

@@ -2,14 +2,12 @@
 
 from monitor.signals import RunInfo
 from monitor.ui import theme
-from monitor.ui.panel import PanelSpec
+from monitor.ui.panel import TRAINING, PanelSpec
 from monitor.ui.plots.time_plot import TimePlot, Trace
 from monitor.ui.policies.dominance import DominancePanel
 from monitor.ui.policies.link import LinkPanel
 from monitor.ui.policies.picture import EnvironmentPanel
 from monitor.ui.session import Session
-
-TRAINING = "Training"
 
 
 def panels(info: RunInfo) -> list[PanelSpec]:

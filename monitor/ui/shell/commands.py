@@ -7,12 +7,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from monitor.ui import theme
 from monitor.ui.common.channels import ChannelsPanel
-from monitor.ui.flight.situation import ask_for_fault, is_learning, takes_flight_commands, toggle_learning
 from monitor.ui.panel import CHANNELS
 from monitor.ui.session import Session
 from monitor.ui.shell import files
 from monitor.ui.shell.console import Console
 from monitor.ui.shell.transport import change_speed
+from monitor.ui.steering import (
+    ask_for_fault,
+    is_learning,
+    pilot_has_control,
+    takes_combat_commands,
+    takes_flight_commands,
+    toggle_learning,
+    toggle_pilot,
+)
 
 if TYPE_CHECKING:
     from monitor.ui.shell.window import Window
@@ -73,10 +81,6 @@ def _toggle_second_cursor(session: Session) -> None:
     session.set_second_cursor(None if session.second_cursor_s == session.cursor_s else session.cursor_s)
 
 
-def _pilot_flies(session: Session) -> bool:
-    return session.info.kind == "combat" and session.switched_on("pilot", bool(session.info.scenario.get("pilot")))
-
-
 def _toggle_theme(window: Window) -> None:
     window.set_theme("dark" if theme.current().name == "light" else "light")
 
@@ -109,13 +113,7 @@ MENUS: dict[str, list[Action | None]] = {
             takes_flight_commands,
             lambda session: takes_flight_commands(session) and not is_learning(session),
         ),
-        _on_session(
-            "Hand over to the pilot",
-            "H",
-            lambda session: session.send("pilot", {"on": not _pilot_flies(session)}),
-            lambda session: session.running and session.info.kind == "combat",
-            _pilot_flies,
-        ),
+        _on_session("Hand over to the pilot", "H", toggle_pilot, takes_combat_commands, pilot_has_control),
         None,
         Action("Run again with other settings…", "Ctrl+Shift+N", files.run_again, files.has_scenario),
         _on_session("End the run", "Ctrl+.", lambda session: session.stop(), lambda session: session.running),

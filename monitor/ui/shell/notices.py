@@ -9,7 +9,7 @@ from monitor.alerts.events import Event, alerts_from
 from monitor.signals import Command
 from monitor.summary import VERDICTS, Summary
 from monitor.ui.alerts.wording import name_of
-from monitor.ui.common.outcome import compared
+from monitor.ui.common.tables import compared
 from monitor.ui.panel import Panel
 from monitor.ui.plots.axes import time_text
 from monitor.ui.session import Overlay, Session

@@ -14,7 +14,7 @@ from monitor.scenario import built_in_scenarios, load_scenario, scenario_from
 from monitor.signals import Channel
 from monitor.ui import theme
 from monitor.ui.common.channels import ChannelsPanel
-from monitor.ui.common.outcome import compared
+from monitor.ui.common.tables import compared
 from monitor.ui.session import Overlay, Session
 from monitor.ui.settings_form import SettingsDialog
 from monitor.ui.shell.commands import MENUS

@@ -1,0 +1,43 @@
+"""The operator's levers on a simulated run, for its buttons and its keys alike."""
+
+from PyQt6.QtWidgets import QDialog, QWidget
+
+from monitor.settings import convert
+from monitor.ui.dialogs import show_dialog
+from monitor.ui.session import Session
+from monitor.ui.settings_form import SettingsDialog
+
+
+def takes_flight_commands(session: Session) -> bool:
+    return session.running and session.info.kind == "flight"
+
+
+def is_learning(session: Session) -> bool:
+    """Now, wherever the cursor is, and even if no sample has been flown since the last command."""
+    return session.switched_on("learning", bool(session.info.scenario.get("controller", {}).get("learning", True)))
+
+
+def toggle_learning(session: Session) -> None:
+    session.send("learning", {"on": not is_learning(session)})
+
+
+def ask_for_fault(parent: QWidget, session: Session) -> QDialog:
+    from monitor.sources.flight.settings import Fault  # the running flight has loaded its package
+
+    def inject(table: dict[str, object]) -> None:
+        convert(table, Fault, "Fault")
+        session.send("inject-fault", table)
+
+    return show_dialog(SettingsDialog(parent, "Inject a fault", Fault(), "Inject", inject, left_out=("time_s",)))
+
+
+def takes_combat_commands(session: Session) -> bool:
+    return session.running and session.info.kind == "combat"
+
+
+def pilot_has_control(session: Session) -> bool:
+    return session.switched_on("pilot", bool(session.info.scenario.get("pilot")))
+
+
+def toggle_pilot(session: Session) -> None:
+    session.send("pilot", {"on": not pilot_has_control(session)})
