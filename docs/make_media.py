@@ -1,6 +1,7 @@
-"""Make the README's screenshot and animation by playing the real demo: python -m docs.make_media"""
+"""Make the manual's screenshots and animation from the real window: python -m docs.make_media"""
 
 import io
+import math
 from pathlib import Path
 
 from PIL import Image
@@ -8,7 +9,8 @@ from PyQt6.QtCore import QBuffer
 
 from monitor.jobs import scenario_job
 from monitor.scenario import DEMO
-from tests.monitor.ui.driving import private_window, wait, wait_until
+from monitor.ui.panel import ANALYSIS
+from tests.monitor.ui.driving import private_window, settle, wait, wait_until
 
 IMAGES = Path(__file__).parent / "images"
 
@@ -24,27 +26,47 @@ def shoot(window) -> Image.Image:
     return Image.open(io.BytesIO(content.data().data())).convert("RGB")
 
 
-def main() -> None:
-    IMAGES.mkdir(exist_ok=True)
+def make_analysis(window) -> None:
+    """The thesis' slow recovery, with the flight before the fault held against the flight after it."""
+    window.open(scenario_job("aileron-failure-thesis"))
+    wait_until(lambda: window.session)
+    session = window.session
+    session.set_speed(math.inf)
+    wait_until(lambda: not session.running)
+    session.set_speed(1.0)
+    window.console.show_view(ANALYSIS)
+    session.select_alert(next(alert for alert in session.alerts if alert.kind == "adapted"))
+    session.show_all()
+    settle(window)
+    shoot(window).save(IMAGES / "analysis.png", optimize=True)
+
+
+def make_demo(window) -> None:
     frames, still = [], None
-    with private_window() as window:
-        window.tones.load()
-        window.open(scenario_job(DEMO, demo=True))
-        wait_until(lambda: window.session and window.session.cursor_s >= FIRST_S)
-        session, lamp = window.session, window.console.banner.lamps["caution"]
-        while session.cursor_s < LAST_S:
-            if lamp.count:  # shots this far apart would turn its flash into a flicker
-                wait_until(lambda: lamp.filled)
-            frames.append(shoot(window))
-            if still is None and session.cursor_s >= STILL_S:
-                still = frames[-1]
-            wait(SHOT_EVERY_S)
+    window.open(scenario_job(DEMO, demo=True))
+    wait_until(lambda: window.session and window.session.cursor_s >= FIRST_S)
+    session, lamp = window.session, window.console.banner.lamps["caution"]
+    while session.cursor_s < LAST_S:
+        if lamp.count:  # shots this far apart would turn its flash into a flicker
+            wait_until(lambda: lamp.filled)
+        frames.append(shoot(window))
+        if still is None and session.cursor_s >= STILL_S:
+            still = frames[-1]
+        wait(SHOT_EVERY_S)
     still.save(IMAGES / "window.png", optimize=True)
     # One palette and no dither, so that each frame stores only the pixels that changed.
     palette = still.quantize(COLOURS, Image.Quantize.FASTOCTREE)
     first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [FRAME_MS] * len(others) + [LAST_FRAME_MS]
     first.save(IMAGES / "demo.gif", save_all=True, append_images=others, duration=durations, loop=0, optimize=True)
+
+
+def main() -> None:
+    IMAGES.mkdir(exist_ok=True)
+    with private_window() as window:
+        window.tones.load()
+        make_analysis(window)  # first, so that no kernel compiles during the demo
+        make_demo(window)
     for path in sorted(IMAGES.iterdir()):
         print(f"{path}: {path.stat().st_size / 1e6:.2f} MB")
 

@@ -47,9 +47,9 @@ class LawPanel(ResultsPanel):
         self.fly = button(
             _FLY, self._fly, "Fly the same mission with these slopes in place of the agents, and overlay it."
         )
-        self.fly.setVisible(session.info.kind == "flight")
         self._flight = Background(self)
         self.set_content(box("column", self.table, self.remarks, box("row", self.fly, None), margin=4, spacing=2))
+        self.fly.setVisible(session.info.kind == "flight")
 
     def depends_on(self, results: Results) -> tuple[object, ...]:
         return results.focus, self.bench.flown

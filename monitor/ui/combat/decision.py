@@ -97,9 +97,7 @@ class WhyPanel(Panel):
         self._decision = Decision.of(session)
         self.choice, self.bars, self.sentence = ElidedLabel(bold=True), DifferenceBars(), PlainLabel(wrap=True)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.sentence.setFixedHeight(
-            4 * self.fontMetrics().lineSpacing() + 4
-        )  # so that the bars do not jump as it changes
+        self.sentence.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 4)  # so that the bars do not jump
         self.foils = QComboBox()
         self.foils.addItems([EXPECTED, OPPOSITE, *ACTION_NAMES])
         self.foils.setToolTip("Where no rule is broken, the expected action gives way to the opposite turn.")

@@ -47,9 +47,6 @@ class ChannelsPanel(Panel):
         for channel in session.info.channels:
             if channel.name != TIME:
                 self._add(channel)
-        for column, widest in ((0, 220), (2, 70)):
-            self.tree.resizeColumnToContents(column)
-            self.tree.setColumnWidth(column, min(self.tree.columnWidth(column), widest))
         chooser = QWidget()
         chooser.setLayout(box("column", box("row", self.search, button("Clear", self._clear)), self.tree, margin=6))
         splitter = QSplitter()
@@ -61,6 +58,7 @@ class ChannelsPanel(Panel):
         self.search.returnPressed.connect(self._toggle_first_match)
         self.tree.itemChanged.connect(self._ticked)
         self.plot(_FIRST_CHOICES if session.plotted is None else session.plotted)
+        self._fit_columns()
 
     def refresh(self) -> None:
         if self.session.plotted != self._plotted:
@@ -88,13 +86,22 @@ class ChannelsPanel(Panel):
 
     def _add(self, channel: Channel) -> None:
         parent = QTreeWidgetItem(self.tree, [channel.name, channel.label, channel.unit])
-        parent.setFirstColumnSpanned(not (channel.label or channel.unit))
         for column, text in enumerate((channel.name, channel.label)):
             parent.setToolTip(column, tooltip(text))
         for index, name in enumerate(channel.element_names[:MOST_ELEMENTS]):
             part = channel.parts[index] if index < len(channel.parts) else ""
             self._items[name] = QTreeWidgetItem(parent, [name, part, channel.unit]) if channel.width else parent
             self._signals[name] = Signal(name, f"{channel.name} {part}" if part else name, channel)
+
+    def _fit_columns(self) -> None:
+        """Once every row has its tick box. Between two new rows, each of these calls would lay the whole list out."""
+        self.tree.ensurePolished()
+        for column, widest in ((0, 220), (2, 70)):
+            self.tree.resizeColumnToContents(column)
+            self.tree.setColumnWidth(column, min(self.tree.columnWidth(column), widest))
+        for item in self._items.values():
+            if not (item.parent() or item.text(1) or item.text(2)):
+                item.setFirstColumnSpanned(True)
 
     def _plot_of(self, signals: list[Signal]) -> TimePlot:
         channel = signals[0].channel

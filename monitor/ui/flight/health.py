@@ -46,6 +46,9 @@ def health_at_cursor(session: Session, subject: str) -> Health:
         return Health("not monitored")
     index = float(sample[f"{subject}.health"])
     word = HEALTH[int(index)] if 0 <= index < len(HEALTH) else "unknown"
+    summary = session.history.final_summary
+    if word == "unknown" and summary and (coverage := summary.monitored.get(subject)) and not coverage.intervals_s:
+        return Health("not monitored")
     if word == "unknown" or (session.blind and word != "failed"):
         return Health("unknown")
     return Health(word, *(float(sample.get(f"{subject}.remaining{end}", math.nan)) for end in ("", "_low", "_high")))

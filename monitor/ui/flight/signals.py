@@ -1,5 +1,6 @@
 """The Monitor view's plots: tracking, commands, rolling SHAP, slopes and effectiveness."""
 
+import numpy as np
 from PyQt6.QtWidgets import QTabBar
 
 from monitor.signals import Channel
@@ -86,9 +87,11 @@ def _tracking(session: Session, surface: str) -> list[TimePlot]:
     for quantity, suffix, unit in tracked:
         name, title = f"{quantity}_{suffix}", QUANTITIES[quantity].label
         colour, muted = theme.colour(quantity), theme.current().muted
+        # Bank and pitch have nearly the text's own colour.
+        wanted = theme.current().accent if quantity in ("phi", "theta") else theme.current().text
         traces = [
             Trace(name, "measured", colour),
-            Trace(f"{quantity}_ref_{suffix}", "wanted", theme.current().text, "reference"),
+            Trace(f"{quantity}_ref_{suffix}", "wanted", wanted, "reference"),
             Trace(f"twin.{name}", "frozen twin", muted, "ghost"),
         ]
         plots.append(TimePlot(session, title, unit, traces, least_span=1, help=_TRACKING_HELP))
@@ -154,6 +157,10 @@ def _effectiveness(session: Session) -> TimePlot:
         for subject in SUBJECTS
         if session.history.has(f"{(name := f'{subject}.remaining')}_low") and session.history.has(f"{name}_high")
     ]
+    if not session.running:
+        traces = [
+            trace for trace in traces if np.isfinite(session.history.envelope(trace.name, *session.mission, 1)[1]).any()
+        ]
     return TimePlot(
         session, "Effectiveness", "%", traces, includes=(0, 100), limits=(-120, 150), help=_EFFECTIVENESS_HELP
     )

@@ -31,7 +31,8 @@ class LinkPanel(Panel):
     def refresh(self) -> None:
         info, heard = self.session.info, len(self.session.history) > 0
         place = f"{info.scenario.get('host')}, port {info.scenario.get('port')}"
-        self.address.setText(f"{place}, {1 / info.period_s:.4g} Hz" if heard else f"Waiting on {place}")
+        waiting = "Nothing usable on" if info.remarks else "Waiting on"  # the remarks say what was refused
+        self.address.setText(f"{place}, {1 / info.period_s:.4g} Hz" if heard else f"{waiting} {place}")
         behind_s = self.session.sample.get(BEHIND, 0.0) if heard else 0.0
         self.behind.setText(f"Running {behind_s:.0f} s behind the sender" if behind_s > LATE_S else "")
         for name, label in self.counts.items():

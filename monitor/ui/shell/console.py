@@ -1,7 +1,7 @@
 """Everything that the window shows of one session: the banner, the views and the time controls."""
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QStackedWidget, QWidget
+from PyQt6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from monitor.ui.alerts.banner import Banner
 from monitor.ui.alerts.tones import Tones
@@ -41,7 +41,8 @@ class Console(QWidget):
     def outdated(self) -> bool:
         """A source can gain channels as it runs, and the panels were chosen for those that it had."""
         info, ours = self.session.info, self._info
-        return info is not ours and (len(info.channels), info.policies) != (len(ours.channels), ours.policies)
+        changed = info is not ours and (len(info.channels), info.policies) != (len(ours.channels), ours.policies)
+        return changed and not self.findChild(QDialog)  # new panels would take a half-written note with the old
 
     @property
     def workspace(self) -> Workspace:

@@ -63,7 +63,6 @@ class StartPage(QWidget):
         super().__init__()
         self.problem = PlainLabel(problem, bold=True, wrap=True)
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.problem.setVisible(bool(problem))
         self.watch_training = QCheckBox("Watch the training first")
         self.watch_training.setToolTip(
             tooltip("A flight's agents first learn from random weights, which otherwise takes a moment.")
@@ -103,6 +102,7 @@ class StartPage(QWidget):
         motto = PlainLabel("What is the controller doing, why, and should you still trust it?", muted=True, scale=1.2)
         heading = box("column", PlainLabel("Wingsight", bold=True, scale=2.4), motto, spacing=2)
         self.setLayout(box("column", heading, self.problem, halves, margin=36, spacing=20))
+        self.problem.setVisible(bool(problem))
         self._loading = Background(self)
         recent = preferences().value("recent", [], list)
         Background(self).run(lambda progress: list_recordings(recent), self._list, self._fail)

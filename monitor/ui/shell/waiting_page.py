@@ -27,4 +27,5 @@ class WaitingPage(QWidget):
         self.bar.setValue(int(fraction * 1000))
 
     def pulse(self) -> None:
-        self.detail.setText(compiling_text())
+        """The text stays between two kernels, and while other processes compile the rest."""
+        self.detail.setText(compiling_text() or self.detail.text())

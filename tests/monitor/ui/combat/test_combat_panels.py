@@ -1,4 +1,5 @@
 import csv
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from PyQt6.QtWidgets import QLabel
 from monitor.combat.agent_file import load_agent
 from monitor.combat.comparison import BEARING_EDGES_DEG, Band, Maps, Profile, Returns
 from monitor.combat.review import open_runs
+from monitor.combat.vocabulary import ACTION_NAMES
+from monitor.explain.q_differences import compare_actions
 from monitor.jobs import history_of, scenario_job
 from monitor.scenario import load_scenario
 from monitor.sources.engagement import open_engagement
@@ -20,6 +23,8 @@ from monitor.ui.combat.desk import ReviewDesk
 from monitor.ui.combat.situation import BodyPanel
 from monitor.ui.shell.window import Window
 from tests.combat_runs import NEVER_SPEED_UP, record_folder
+from tests.monitor.ui.console.scripted import press
+from tests.monitor.ui.driving import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -151,3 +156,25 @@ def test_the_comparison_shows_each_agents_findings_and_maps(qtbot):
     assert view.headlines[0].text() == "<i>a: flaws found"
     assert any("Too hopeful." in label.text() for label in view.findChildren(QLabel))
     assert [each.cells[0][0].text for each in view.findChildren(CellMap)] == ["+", "", "50"]
+
+
+def test_h_takes_control_back_from_a_pilot_who_had_it_from_the_start(window):
+    window.open(scenario_job("combat-misaligned", ["pilot=true"]))
+    wait_until(lambda: window.session)
+    for flying in (1, 0, 1):
+        wait_until(lambda flying=flying: window.session.sample["pilot"] == flying, 30)
+        press(window, "H")
+
+
+def test_the_longest_reason_fits_in_a_small_window(window):
+    window.open(scenario_job("combat-misaligned"))
+    wait_until(lambda: window.session)
+    window.frame()
+    label = window.findChild(WhyPanel).sentence
+    action, foil = (ACTION_NAMES.index(name) for name in sorted(ACTION_NAMES, key=len)[-2:])
+    for differences in (*permutations((0.03, 0.03, -0.04)), (0.03, 0.03, 0.03)):
+        q = np.zeros((3, len(ACTION_NAMES)))
+        q[:, action] = differences
+        sentence = compare_actions(q, action, foil).sentence
+        needed = label.fontMetrics().boundingRect(label.rect(), Qt.TextFlag.TextWordWrap, sentence)
+        assert needed.height() <= label.height(), sentence

@@ -1,7 +1,7 @@
 """Runs that tests of the window can steer, and that need no kernel."""
 
 import numpy as np
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QObject, Qt
 from PyQt6.QtGui import QImage, QKeySequence
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QFileDialog, QLineEdit
@@ -27,6 +27,20 @@ class Scripted(ArraySource):
             trouble, self.trouble = self.trouble, None
             trouble()
         return super().read(min(max_samples, self.after - self.rows_read) if self.trouble else max_samples)
+
+
+class Spy(QObject):
+    """Lists the receivers of one type of event: `watched` alone, or anything if that is the application."""
+
+    def __init__(self, watched, event_type):
+        super().__init__()
+        self.receivers, self._type = [], event_type
+        watched.installEventFilter(self)
+
+    def eventFilter(self, receiver, event):
+        if event.type() == self._type:
+            self.receivers.append(receiver)
+        return False
 
 
 def start(window, source, speed=50.0, **options):

@@ -2,6 +2,8 @@ import math
 
 import numpy as np
 import pytest
+from PyQt6.QtCore import QEvent
+from PyQt6.QtGui import QWindow
 from PyQt6.QtWidgets import QComboBox, QLineEdit
 
 from monitor.jobs import ReplayJob, load_history, scenario_job
@@ -12,7 +14,7 @@ from monitor.ui.flight.health import health_at_cursor
 from monitor.ui.flight.signals import SignalsPanel
 from monitor.ui.settings_form import SettingsDialog
 from monitor.ui.shell import demo
-from tests.monitor.ui.console.scripted import click_item, press
+from tests.monitor.ui.console.scripted import Spy, click_item, press
 from tests.monitor.ui.driving import settle, wait, wait_until
 from tests.support import assert_same_run, run_source
 
@@ -140,3 +142,12 @@ def test_watched_training_is_paced_and_opens_its_view(window):
     assert window.session.history.end_s < -60
     window.session.set_speed(math.inf)
     wait_until(lambda: window.session.history.end_s > 0)
+
+
+def test_no_stray_window_flashes_up_as_a_view_opens(window, qapp):
+    shown = Spy(qapp, QEvent.Type.Show)
+    fly(window, "mission", until_s=1)
+    for number in range(len(window.console.views)):
+        window.show_view(number)
+    qapp.removeEventFilter(shown)
+    assert not [each for each in shown.receivers if isinstance(each, QWindow)]

@@ -3,25 +3,31 @@ import threading
 import msgspec
 import numpy as np
 import pytest
-from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PyQt6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDropEvent, QTextDocument
 from PyQt6.QtWidgets import QCheckBox, QDialog, QLabel, QLineEdit, QTreeWidget, QWidget
 
+from monitor.contracts import Coverage
 from monitor.jobs import ReplayJob
 from monitor.notes import Note
 from monitor.recording import Recorder
 from monitor.scenario import built_in_scenarios, load_scenario, scenario_from
 from monitor.signals import Channel
+from monitor.standard_signals import HEALTH
+from monitor.summary import summarise
 from monitor.ui import theme
+from monitor.ui.app import show_on_screen
 from monitor.ui.common.channels import ChannelsPanel
 from monitor.ui.common.tables import compared
+from monitor.ui.flight.health import health_at_cursor
+from monitor.ui.flight.signals import SignalsPanel
 from monitor.ui.session import Overlay, Session
 from monitor.ui.settings_form import SettingsDialog
 from monitor.ui.shell.commands import MENUS
 from monitor.ui.shell.notices import alignments
 from monitor.ui.shell.start_page import size_text
 from monitor.ui.shell.transport import NoteDialog
-from tests.monitor.ui.console.scripted import Scripted, choose_file, history_with, press, raised, start
+from tests.monitor.ui.console.scripted import Scripted, Spy, choose_file, history_with, press, raised, start
 from tests.monitor.ui.driving import settle, wait, wait_until
 from tests.support import ArraySource, run_source
 
@@ -146,6 +152,54 @@ def test_layout_and_theme_persist_and_the_layout_resets(window, recording):
     theme.apply("dark")
     type(window)().close()
     assert theme.current().name == "light"
+
+
+def test_a_panel_left_floating_is_drawn_when_it_is_restored(window, recording):
+    replay(window, recording)
+    window.console.workspace.docks[0].setFloating(True)
+    replay(window, recording)
+    dock = window.console.workspace.docks[0]
+    wait(0.1)
+    painted = Spy(dock.titleBarWidget(), QEvent.Type.Paint)
+    dock.titleBarWidget().repaint()
+    assert dock.isFloating() and painted.receivers
+
+
+def test_a_window_as_high_as_the_screen_is_maximised_to_leave_room_for_its_title_bar(qtbot):
+    qtbot.addWidget(widget := QWidget())
+    widget.resize(widget.screen().availableSize())
+    show_on_screen(widget)
+    assert widget.isMaximized()
+
+
+def test_a_note_being_written_outlasts_a_new_channel(window):
+    session = start(window, Scripted())
+    press(window, "N")
+    session.pause(True)
+    wait(0.2)
+    session.history.info = msgspec.structs.replace(session.info, channels=(*session.info.channels, Channel("late")))
+    console = window.console
+    wait(0.1)
+    window.findChild(NoteDialog).reject()
+    wait_until(lambda: window.console is not console, 10)
+
+
+def test_a_part_that_a_log_never_let_be_judged_is_not_monitored_and_not_plotted(show_panel):
+    columns = {"time_s": np.arange(500) * 0.02, "p_deg_s": np.zeros(500)}
+    for subject, estimate in (
+        ("aileron", np.where(np.arange(500) == 77, 0.9, np.nan)),
+        ("rudder", np.full(500, np.nan)),
+    ):
+        columns |= {f"{subject}.remaining{end}": estimate for end in ("", "_low", "_high")}
+        columns[f"{subject}.health"] = np.full(500, HEALTH.index("unknown"))
+    history = history_with(columns)
+    history.final_summary = summarise([], 10, 500, {"aileron": Coverage([(1, 2)]), "rudder": Coverage([])}, {}, ())
+    panel = show_panel(SignalsPanel, history)
+    assert [trace.label for trace in panel.stack.plots[-1].traces] == ["aileron"]
+    assert [health_at_cursor(panel.session, part).word for part in ("aileron", "rudder")] == [
+        "unknown",
+        "not monitored",
+    ]
 
 
 def test_dropping_two_files_overlays_the_second(window, recording):

@@ -1,13 +1,17 @@
+import socket
+
 import msgspec
 from PyQt6.QtGui import QImage
 
-from monitor.jobs import history_of
+from monitor.jobs import LiveJob, history_of
 from monitor.policies.dominance_table import Checkpoint, Dominance
+from monitor.sources.udp.source import UdpSource
 from monitor.ui.policies import panels
 from monitor.ui.policies.dominance import DominancePanel
 from monitor.ui.policies.link import LinkPanel
 from monitor.ui.policies.picture import EnvironmentPanel
 from tests.monitor.policies.support import save_model, watch
+from tests.monitor.ui.driving import wait_until
 from tests.support import ArraySource, run_source
 
 
@@ -57,3 +61,14 @@ def test_the_link_panel_never_shows_an_unknown_count_as_zero(show_panel):
     panel = show_panel(LinkPanel, run_source(ArraySource(columns, kind="listen")))
     assert (panel.counts["lost"].text(), panel.counts["late"].text()) == ("unknown", "1,200")
     assert panel.behind.text() == "Running 7 s behind the sender"
+
+
+def test_a_link_that_gets_only_garbage_says_so(window):
+    window.open(LiveJob("link", lambda progress: UdpSource(port=0)))
+    wait_until(lambda: window.session, 30)
+    address, remarks = window.findChild(LinkPanel).address, window.console.notices.remarks
+    wait_until(lambda: address.text().startswith("Waiting"), 10)
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        sender.sendto(b"0.1,2.5", ("127.0.0.1", window.session.info.scenario["port"]))
+    wait_until(lambda: "0.1,2.5" in remarks.text() and address.text().startswith("Nothing usable"), 10)
+    assert remarks.isVisible()
