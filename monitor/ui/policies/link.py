@@ -16,7 +16,7 @@ LATE_S = 2.0
 class LinkPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.address = ElidedLabel(muted=True)
+        self.address = PlainLabel(muted=True, wrap=True)
         self.behind = ElidedLabel()
         self.counts = {name: PlainLabel() for name in MISHAPS}
         grid = QGridLayout()

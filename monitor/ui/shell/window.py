@@ -165,7 +165,8 @@ class Window(QMainWindow):
         for earlier in self.findChildren(QMessageBox):
             earlier.close()
         if self._listening:
-            confirm(self, "Stop monitoring?", "Data that arrive from now on will not be watched or recorded.", leave)
+            question = "Stop monitoring? Data that arrive from now on will not be watched or recorded."
+            confirm(self, "Wingsight", question, leave)
         else:
             leave()
 
