@@ -99,8 +99,8 @@ class ChannelsPanel(Panel):
         for column, widest in ((0, 220), (2, 70)):
             self.tree.resizeColumnToContents(column)
             self.tree.setColumnWidth(column, min(self.tree.columnWidth(column), widest))
-        for item in self._items.values():
-            if not (item.parent() or item.text(1) or item.text(2)):
+        for item in map(self.tree.topLevelItem, range(self.tree.topLevelItemCount())):
+            if item and not (item.text(1) or item.text(2)):
                 item.setFirstColumnSpanned(True)
 
     def _plot_of(self, signals: list[Signal]) -> TimePlot:

@@ -54,6 +54,7 @@ class Notices(Panel):
         self.alignment.activated.connect(self._align)
         self._message, self._message_until = "", 0.0
         self._shown: object = None
+        self._dismiss = flat_button("Dismiss", lambda: self.post(""))
         self._lines = [
             _line(self.verdict, self.coverage, None, flat_button("Details", self.details_wanted.emit)),
             _line(self.remarks, None, flat_button("Details", self.details_wanted.emit)),
@@ -65,7 +66,7 @@ class Notices(Panel):
                 self.alignment,
                 flat_button("Remove", lambda: session.set_overlay(None)),
             ),
-            _line(self.message, None, flat_button("Dismiss", lambda: self.post(""))),
+            _line(self.message, None, self._dismiss),
         ]
         self.setLayout(box("column", *self._lines, spacing=0))
         session.message_posted.connect(self.post)
@@ -76,9 +77,9 @@ class Notices(Panel):
 
     def pulse(self) -> None:
         """Every frame. It also refreshes, since with no line to show it is out of sight."""
-        self.message.setText(
-            self._message if self._message and time.monotonic() < self._message_until else compiling_text()
-        )
+        posted = self._message if time.monotonic() < self._message_until else ""
+        self.message.setText(posted or compiling_text())
+        self._dismiss.setVisible(bool(posted))
         self._lines[3].setVisible(bool(self.message.text()))
         session, overlay = self.session, self.session.overlay
         shown = (session.running, session.info.remarks, overlay, overlay and len(session.history.events))
