@@ -1,7 +1,7 @@
 """Samples topics of different rates on one time base, a block at a time and without looking ahead."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,14 +47,13 @@ def hold_time(time_s: Floats) -> float:
 
 
 def split_by_rate(time_s: Floats, columns: list[Column]) -> list[Stream]:
-    """A table's streams. A column that is regularly empty is a slower signal; an odd empty cell stays a gap."""
+    """A table's streams. A column that is latched or regularly empty is a slower signal; an odd empty cell is a gap."""
     full, slower = [], []
     for column in columns:
         filled = ~np.isnan(column.values) if column.values.ndim == 1 else np.ones(1, bool)
         pauses = 0 if filled.all() else np.count_nonzero(filled[:-1] & ~filled[1:])
-        if pauses >= _FEW and pauses > 0.05 * np.count_nonzero(filled):
-            own = Column(column.channel, column.values[filled], column.latched, column.origin)
-            slower.append(Stream.of(time_s[filled], [own]))
+        if pauses and (column.latched or (pauses >= _FEW and pauses > 0.05 * np.count_nonzero(filled))):
+            slower.append(Stream.of(time_s[filled], [replace(column, values=column.values[filled])]))
         else:
             full.append(column)
     return [Stream.of(time_s, full), *slower]

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monitor.arrow_columns import from_array
-from monitor.signals import Channel, Floats
+from monitor.signals import PHASE, Channel, Floats
 from monitor.sources.logs.limits import MAX_WORDS
-from monitor.sources.logs.model import Column, TableError, Values, counted
-from monitor.sources.logs.names import standard_signal
+from monitor.sources.logs.model import FLIGHT_MODE, Column, TableError, Values, counted
+from monitor.sources.logs.names import snake_case, standard_signal
 
 DAY_S = 86_400.0
 CLOCK_UNIT = "clock"  # marks a column of clock times, whose values are seconds whatever its name says
@@ -21,8 +21,10 @@ _MISSING = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)",
 _TRUTH = {"false": 0.0, "true": 1.0, "no": 0.0, "yes": 1.0}
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 _NUMBER = re.compile(r"[+\-−]?(\d[\d.,'\u2019 \u00a0\u202f]*|[.,]\d+)([eE][+\-−]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4}"
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")
 _CLOCK = (
-    r"^(?:(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4})[T ,]+)?(?:(?P<hours>\d+):)?(?P<minutes>\d+):"
+    rf"^(?:(?P<date>{_DATE})[T ,]+)?(?:(?P<hours>\d+):)?(?P<minutes>\d+):"
     r"(?P<seconds>\d\d(?:[.,]\d+)?) ?(?P<half>[AaPp][Mm])?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)?$"
 )
 _CELLS_FOR_MARK = 2000
@@ -35,7 +37,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.strip()) is not None and not re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", cell.strip())
+    return bool(_NUMBER.fullmatch(cell := cell.strip())) and not _DOTTED_DATE.fullmatch(cell)
 
 
 def is_clock(cell: str) -> bool:
@@ -212,6 +214,8 @@ class Words(Cells):
 def cells_for(name: str, sample: list[str], file_mark: str | None, expected_rows: int) -> Cells:
     """Choose by what most of the first cells hold, so that no single cell retypes a column."""
     filled = [cell for cell in sample if not is_missing(cell)]
+    if not filled and snake_case(name) in (FLIGHT_MODE, PHASE):
+        return Words(name, expected_rows)
     if 2 * sum(map(is_number, filled)) >= len(filled):
         return Numbers(name, expected_rows, file_mark)
     return (Clock if 2 * sum(map(is_clock, filled)) >= len(filled) else Words)(name, expected_rows)

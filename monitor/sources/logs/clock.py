@@ -120,7 +120,7 @@ def _stray_ends(time: Floats) -> list[int]:
 
 
 def find_restarts(time: Floats) -> list[int]:
-    """Steps back after which the same stretch of time is filled again. Misplaced rows instead fill a hole."""
+    """Steps back to a stretch of time that is filled again, or lies long before. Misplaced rows fill a hole."""
     backward = np.flatnonzero(time[1:] < time[:-1]) + 1
     inner = backward[backward < len(time) - 1]
     anew = inner[(time[inner] == time[0]) & (time[inner + 1] == time[1])].tolist() if len(inner) else []
@@ -131,13 +131,15 @@ def find_restarts(time: Floats) -> list[int]:
     return [
         start
         for earlier, start, end in zip(bounds, bounds[1:], bounds[2:], strict=False)
-        if start in certain or _fills_again(time[earlier:start], time[start:end])
+        if start in certain or _starts_again(time[earlier:start], time[start:end])
     ]
 
 
-def _fills_again(first: Floats, second: Floats) -> bool:
+def _starts_again(first: Floats, second: Floats) -> bool:
     shorter = min(len(first), len(second))
     if shorter < _RUN:
         return False
+    if second.max() < first.min() - _STRAY_S:  # a counter that overflowed, or a reboot
+        return True
     places = np.searchsorted(np.sort(first), second)
     return len(np.unique(places)) >= shorter / 2

@@ -20,8 +20,8 @@ from monitor.signals import Floats
 from monitor.sources.logs.cells import Numbers, cells_for, decimal_marks, is_number, to_floats
 from monitor.sources.logs.csv_layout import Layout, find_layout, is_comment, split_rows
 from monitor.sources.logs.limits import MAX_LINE_CHARACTERS, check_channel_count, check_value_count
-from monitor.sources.logs.model import Column, Log, TableError, Topic, counted
-from monitor.sources.logs.names import with_vectors
+from monitor.sources.logs.model import Column, Log, TableError, Topic, counted, listed
+from monitor.sources.logs.names import LOST_LETTER, with_vectors
 
 PIECE_BYTES = MAX_LINE_CHARACTERS
 FAST_PATH_BYTES = 20 << 20  # a smaller file is read before numba has loaded
@@ -153,6 +153,8 @@ class _Table:
             if (column := cells.column()) and (heading or (column.values == column.values).any())
         ]
         remarks = ["The log is cut short: its last row is incomplete and was left out."] if self._cut else []
+        if garbled := [name for name in self._layout.names if LOST_LETTER in name]:
+            remarks.append(f"The file is not UTF-8, so these names lost letters: {listed(garbled)}. Save it as UTF-8.")
         if self._damaged:
             remarks.append(f"Dropped {counted(self._damaged, 'line')} with the wrong number of cells.")
         return columns, remarks + [remark for cells in self.cells for remark in cells.remarks()]
@@ -188,7 +190,8 @@ class _Table:
         rows = split_rows(_lines(re.sub(b"\0+", b"?", content)), self._layout.separator)
         rows = [row for row in rows if any(cell.strip() for cell in row) and not is_comment(row)]
         named = max(index for index, name in enumerate(self._layout.names) if name) + 1
-        shortest = 2 if sum(len(row) < width for row in rows) > max(2, len(rows) // 10) else named
+        omits_cells = sum(len(row) < width for row in rows) > max(2, len(rows) // 10)
+        shortest = 2 if omits_cells and self._layout.separator != " " else named  # spaces do not show which is omitted
         kept = [(row + [""] * width)[:width] for row in rows if len(row) >= shortest and not any(row[width:])]
         text = io.StringIO()
         csv.writer(text).writerows(kept)

@@ -54,6 +54,10 @@ def find_layout(lines: list[str]) -> Layout:
             f"its rows have more cells than its header has names ({sum(map(bool, layout.names))}). "
             "If the numbers have decimal commas, save it with semicolons between the columns"
         )
+    if layout.separator == " " and not any(layout.sample[-1]):
+        raise TableError(
+            "its header has more words than its rows have cells. If a name has a space, save it with commas"
+        )
     return layout
 
 

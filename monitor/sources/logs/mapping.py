@@ -14,7 +14,7 @@ from monitor.settings import convert, lookup, read_toml
 from monitor.signals import EPISODE, PHASE, TIME, Channel
 from monitor.sources.logs.cells import CLOCK_UNIT, is_number
 from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
-from monitor.sources.logs.names import LOG_UNITS, parse_unit, split_unit, standard_signal, units_for, words_of
+from monitor.sources.logs.names import LOG_UNITS, parse_unit, snake_case, split_unit, standard_signal, units_for
 from monitor.sources.logs.options import ColumnPreview
 from monitor.sources.logs.suggest import nearest, quantity_like
 from monitor.standard_signals import QUANTITIES, standard_channel
@@ -121,10 +121,10 @@ def previews(log: Log) -> list[ColumnPreview]:
 def resolved(mapping: Mapping, log: Log, path: Path, lenient: bool = False) -> Mapping:
     """The map with each column spelled as the log spells it."""
     names = list(scalar_columns(log))
-    by_words = {tuple(words_of(name)): name for name in reversed(names)}
+    by_words = {snake_case(name): name for name in reversed(names)}
     found = {}
     for quantity, entry in mapping.items():
-        name = entry.column if entry.column in names else by_words.get(tuple(words_of(entry.column)))
+        name = entry.column if entry.column in names else by_words.get(snake_case(entry.column))
         if name is not None:
             found[quantity] = msgspec.structs.replace(entry, column=name)
         elif not lenient:
@@ -169,10 +169,10 @@ def _converted(quantity: str, entry: Entry, column: Column) -> Column:
 def _labelled(column: Column) -> Column:
     """An unmapped column keeps its name and shows the unit that the name states."""
     channel = column.channel
-    if (plain := "_".join(words_of(channel.name))) in (PHASE, EPISODE, FLIGHT_MODE) and not channel.width:
+    if (plain := snake_case(channel.name)) in (PHASE, EPISODE, FLIGHT_MODE) and not channel.width:
         channel = msgspec.structs.replace(channel, name=plain)
     elif channel.unit == CLOCK_UNIT:
         channel = msgspec.structs.replace(channel, unit="s")
     elif not channel.unit and "." not in channel.name and (unit := split_unit(channel.name)[1]):
         channel = msgspec.structs.replace(channel, unit=LOG_UNITS[unit].symbol)
-    return replace(column, channel=channel)
+    return replace(column, channel=channel, latched=column.latched or channel.name == FLIGHT_MODE)

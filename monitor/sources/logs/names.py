@@ -10,6 +10,8 @@ from monitor.signals import Channel
 from monitor.sources.logs.model import Column
 from monitor.standard_signals import QUANTITIES, UNITS, Unit
 
+LOST_LETTER = "\ufffd"  # stands for bytes that are not UTF-8
+
 # Units that logs use beside those of the standard names.
 LOG_UNITS = UNITS | {
     unit.suffix: unit
@@ -47,16 +49,21 @@ _SPELLINGS = {
     "ft": "feet",
 }
 _UNIT_BY_SPELLING = {word: suffix for suffix in LOG_UNITS for word in (suffix, *_SPELLINGS.get(suffix, "").split())}
-_SYMBOLS = str.maketrans({"°": " deg ", "µ": "u", "μ": "u", "²": "2", "%": " percent "})
+_SYMBOLS = str.maketrans({"°": " deg ", "º": " deg ", "µ": "u", "μ": "u", "²": "2", "%": " percent "})
 _ELEMENT = re.compile(r"(.+)\[(\d{1,6})\]")
 
 
 def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.translate(_SYMBOLS).lower())
+    """A lost letter stays with its word, or else what was `µs` would be read as `s`."""
+    return re.findall(rf"{LOST_LETTER}?[^\W_]+", name.lower().translate(_SYMBOLS))
+
+
+def snake_case(name: str) -> str:
+    return "_".join(words_of(name))
 
 
 def parse_unit(text: str) -> str | None:
-    return _UNIT_BY_SPELLING.get("_".join(words_of(text)))
+    return _UNIT_BY_SPELLING.get(snake_case(text))
 
 
 def units_for(quantity: str) -> list[str]:

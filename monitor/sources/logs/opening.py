@@ -105,7 +105,7 @@ def _check_mapped(log: Log, path: Path, mapping: Mapping, ask: bool) -> None:
         problem = f"no column is called time_s, time_ms or time_us; there are {listed(list(log.columns))}"
         if "time" in likely:
             problem = f"'{likely['time'].column}' may be the time, but only time_s, time_ms and time_us need no map"
-        raise MappingNeeded(f"{path}: {problem}. {how}", path, columns, known)
+        raise MappingNeeded(" ".join([f"{path}: {problem}.", *log.remarks[:3], how]), path, columns, known)
     if likely and not mapping:
         names = listed([suggestion.column for suggestion in likely.values()])
         remark = f"These columns look like flight signals, but are not monitored without a map: {names}. {how}"

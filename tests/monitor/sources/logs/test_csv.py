@@ -64,6 +64,9 @@ SAME_AS_CLEAN = {
     "clock times called time_s": with_times(lambda n: f"12:59:5{n // 10}.{n % 10} PM", "time_s"),
     "minutes and seconds": with_times(lambda n: f"07:1{n / 10:.1f}"),
     "ISO dates": with_times(lambda n: f"2024-{'02-29' if n < 10 else '03-01'}T{over_midnight(n)}+01:00"),
+    "MATLAB's dates": with_times(lambda n: f"0{1 + (n >= 10)}-Mar-2024 {over_midnight(n)}"),
+    "dates in words": with_times(lambda n: f'"March {1 + (n >= 10)}, 2024 {over_midnight(n)}"'),
+    "microseconds in upper case": with_times(lambda n: str(100_000 * n), "time (µs)".upper()),
     "local dates": with_times(lambda n: f"0{1 + (n >= 10)}/02/2024 {over_midnight(n)}"),
 }
 
@@ -149,6 +152,32 @@ def test_a_torn_line_is_dropped_and_omitted_empty_cells_are_not(log):
     assert_array_equal(block["p_deg_s"], RATE)
 
 
+def test_between_spaces_a_missing_cell_shifts_no_column(log):
+    rows = [row.replace(f"{RATE[n]:.3f}", "") if n % 4 == 1 else row for n, row in enumerate(ROWS)]
+    info, block = log((HEADER + "".join(rows)).replace(",", " "))
+    assert_array_equal(block["p_deg_s"], RATE[np.arange(30) % 4 != 1])
+    assert "Dropped 8 lines" in remarks(info)
+
+
+def test_a_name_that_lost_its_unit_to_another_encoding_is_pointed_out(log):
+    info, block = log(CLEAN.replace("p_deg_s", "p [°/s]").encode("cp1252"))
+    assert "p_deg_s" not in block and "not UTF-8, so these names lost letters: p [\ufffd/s]" in remarks(info)
+
+
+def test_a_counter_that_overflows_keeps_the_rows_in_order(log):
+    info, block = log(with_times(lambda n: str((100_000 * (n - 15)) % 2**32), "time_us"))
+    assert_array_equal(block["p_deg_s"], RATE)
+    assert_allclose(block.time, TIME, atol=1e-9)
+    assert "restarts 1 time" in remarks(info)
+
+
+def test_a_mode_that_is_written_late_and_only_when_it_changes_stands(log):
+    modes = {400: "MANUAL", 450: "AUTO"}
+    info, block = log("time_s,p_deg_s,flight_mode\n" + "".join(f"{n},1,{modes.get(n, '')}\n" for n in range(500)))
+    assert info.channel("flight_mode").categories == ("MANUAL", "AUTO")
+    assert_array_equal(block["flight_mode"], [np.nan] * 400 + [0] * 50 + [1] * 50)
+
+
 def test_a_log_of_zeros(log):
     assert "only zeros" in remarks(log(HEADER + "".join(f"{n},0,0\n" for n in range(9)))[0])
     with pytest.raises(InputError, match="only one time"):
@@ -185,6 +214,8 @@ def test_words_vectors_and_truth_values(log):
         (with_times(lambda n: f"14:{n:02}", "time_s"), "time_s holds text, such as '14:00'"),
         (HEADER + "0,1.5,9\n1,(2.5),9\n2,(3.5),9\n", r"p_deg_s holds text, such as '\(2.5\)'"),
         (HEADER + "s,rad/s,m\n" + BODY, "p_deg_s has the unit rad/s"),
+        (CLEAN.replace("time_s", "time (µs)").encode("cp1252"), "no column is called time_s.*not UTF-8"),
+        (CLEAN.replace("p_deg_s", "roll rate").replace(",", " "), "more words than its rows have cells"),
         (CLEAN.replace("time_s", "time"), "'time' may be the time"),
         ("time_s" + ",x" * limits.MAX_CHANNELS + "\n", "10,001 channels"),
         ("x" * (limits.MAX_LINE_CHARACTERS + 9), "longer than the limit"),
