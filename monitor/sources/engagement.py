@@ -13,7 +13,7 @@ from monitor.contracts import Source
 from monitor.errors import InputError
 from monitor.signals import EPISODE, TIME, Block, Channel, Floats, RunInfo
 from monitor.sources.block import BlockSource
-from monitor.sources.logs.tracks import Pair, Track
+from monitor.sources.logs.tacview.tracks import Pair, Track
 from sim.arena import STEP_S, Blue, Red, observe, reward_parts, wrap
 
 HEIGHT = Channel("red_above_m", "m", "Target above")

@@ -13,17 +13,17 @@ class Format(NamedTuple):
     signatures: tuple[bytes, ...] = ()  # how a file starts, whatever it is called
 
 
-ACMI = Format("acmi", (".acmi",), (b"FileType=text/acmi", b"\xef\xbb\xbfFileType=text/acmi"))
+ACMI = Format("tacview.acmi", (".acmi",), (b"FileType=text/acmi", b"\xef\xbb\xbfFileType=text/acmi"))
 RECORDING = Format("", (".arrows",), (b"\xff\xff\xff\xff",))  # Wingsight's own, which needs no reader here
 FORMATS = (
-    Format("csv_file", (".csv", ".tsv", ".txt", ".dat")),
-    Format("parquet", (".parquet", ".pq"), (b"PAR1",)),
-    Format("ulog", (".ulg", ".ulog"), (b"ULog\x01\x12\x35",)),
-    Format("dataflash", (".bin",), (b"\xa3\x95\x80",)),
-    Format("tlog", (".tlog",)),
+    Format("tables.csv_file", (".csv", ".tsv", ".txt", ".dat")),
+    Format("tables.parquet", (".parquet", ".pq"), (b"PAR1",)),
+    Format("autopilots.ulog", (".ulg", ".ulog"), (b"ULog\x01\x12\x35",)),
+    Format("autopilots.dataflash", (".bin",), (b"\xa3\x95\x80",)),
+    Format("autopilots.tlog", (".tlog",)),
     ACMI,
 )
-FOLDER = Format("ulog_csv", ())
+FOLDER = Format("autopilots.ulog_csv", ())
 
 LOG_PATTERNS = tuple(f"*{ending}" for kind in FORMATS for ending in kind.endings)
 

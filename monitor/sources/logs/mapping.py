@@ -12,11 +12,11 @@ from monitor.errors import InputError, refuse_newer
 from monitor.paths import replacing
 from monitor.settings import convert, lookup, read_toml
 from monitor.signals import EPISODE, PHASE, TIME, Channel
-from monitor.sources.logs.cells import CLOCK_UNIT, is_number
 from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
 from monitor.sources.logs.names import LOG_UNITS, parse_unit, snake_case, split_unit, standard_signal, units_for
 from monitor.sources.logs.options import ColumnPreview
 from monitor.sources.logs.suggest import nearest, quantity_like
+from monitor.sources.logs.tables.cells import CLOCK_UNIT, is_number
 from monitor.standard_signals import QUANTITIES, standard_channel
 
 FORMAT_VERSION = 1

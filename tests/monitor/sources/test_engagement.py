@@ -3,7 +3,7 @@ import pytest
 
 from monitor.errors import InputError
 from monitor.sources.engagement import open_engagement
-from monitor.sources.logs.tracks import Pair, Track
+from monitor.sources.logs.tacview.tracks import Pair, Track
 from tests.support import all_samples, assert_block_size_independent, run_source
 
 TIME = np.arange(0, 12, 0.1)

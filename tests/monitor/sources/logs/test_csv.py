@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from monitor.errors import InputError
-from monitor.sources.logs import csv_file, limits
-from monitor.sources.logs.plain_numbers import parse_plain
+from monitor.sources.logs import limits
+from monitor.sources.logs.tables import csv_file
+from monitor.sources.logs.tables.plain_numbers import parse_plain
 from tests.monitor.sources.logs.writers import read, remarks
 
 HEADER = "time_s,p_deg_s,altitude_m\n"

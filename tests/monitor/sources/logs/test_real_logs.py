@@ -11,8 +11,8 @@ from pymavlink import mavutil
 
 from monitor.contracts import no_progress
 from monitor.errors import InputError
-from monitor.sources.logs.acmi import read_acmi
 from monitor.sources.logs.opening import read_log
+from monitor.sources.logs.tacview.acmi import read_acmi
 from tests.monitor.sources.logs.writers import read, remarks
 
 

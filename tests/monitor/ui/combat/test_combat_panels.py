@@ -14,7 +14,7 @@ from monitor.explain.q_differences import compare_actions
 from monitor.jobs import history_of, scenario_job
 from monitor.scenario import load_scenario
 from monitor.sources.engagement import open_engagement
-from monitor.sources.logs.tracks import Pair, Track
+from monitor.sources.logs.tacview.tracks import Pair, Track
 from monitor.ui import theme
 from monitor.ui.combat import panels
 from monitor.ui.combat.comparison import CellMap, Comparison

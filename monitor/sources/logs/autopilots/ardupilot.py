@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from monitor.signals import Flags, Floats
-from monitor.sources.logs.messages import Message, Picker
+from monitor.sources.logs.autopilots.messages import Message, Picker
+from monitor.sources.logs.autopilots.records import text_of
 from monitor.sources.logs.model import Values
-from monitor.sources.logs.records import text_of
 
 Parameters = Mapping[str, float]
 

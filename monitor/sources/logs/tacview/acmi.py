@@ -10,13 +10,13 @@ import numpy as np
 from monitor.contracts import Progress, Source, no_progress
 from monitor.errors import InputError
 from monitor.signals import EPISODE, Channel, Flags, Floats
-from monitor.sources.logs.acmi_text import Entity, Text, properties, read_text
 from monitor.sources.logs.align import hold_time
 from monitor.sources.logs.clock import Repairs, carry_on, find_restarts
 from monitor.sources.logs.limits import check_channel_count
 from monitor.sources.logs.model import Column, Log, Topic, listed
 from monitor.sources.logs.options import Aircraft, AircraftNeeded, LogOptions
-from monitor.sources.logs.tracks import Pair, Track, flat_frame
+from monitor.sources.logs.tacview.acmi_text import Entity, Text, properties, read_text
+from monitor.sources.logs.tacview.tracks import Pair, Track, flat_frame
 
 # What the parts of T= are, by how many there are.
 _TRANSFORMS = {

@@ -15,11 +15,9 @@ import pyulog
 from monitor.contracts import Progress
 from monitor.errors import InputError
 from monitor.kernels import kernel
-from monitor.sources.logs import px4
-from monitor.sources.logs.limits import check_channel_count
-from monitor.sources.logs.messages import Message, Picker
-from monitor.sources.logs.model import Log, Values, counted
-from monitor.sources.logs.records import (
+from monitor.sources.logs.autopilots import px4_signals
+from monitor.sources.logs.autopilots.messages import Message, Picker
+from monitor.sources.logs.autopilots.records import (
     PADDING,
     Bytes,
     Offsets,
@@ -29,6 +27,8 @@ from monitor.sources.logs.records import (
     gather,
     load_padded,
 )
+from monitor.sources.logs.limits import check_channel_count
+from monitor.sources.logs.model import Log, Values, counted
 
 _FILE_HEADER = 16
 _FLAGS, _FORMAT, _SUBSCRIPTION, _DATA, _DROPOUT, _FIRST_LETTER, _LAST_LETTER = b"BFADOAZ"
@@ -60,7 +60,7 @@ def read(path: Path, progress: Progress) -> Log:
         lost_s = sum(dropout.duration for dropout in ulog.dropouts) / 1000
         remarks.append(f"The logger reports {counted(len(ulog.dropouts), 'dropout')}, {lost_s:.2f} s in all.")
     picker = Picker(path, [message for message in messages if message], remarks)
-    px4.pick_signals(picker)
+    px4_signals.pick_signals(picker)
     picker.log.start_s = ulog.start_timestamp / 1e6
     return picker.log
 

@@ -1,18 +1,17 @@
 """ArduPilot's on-board log (.bin). The file describes its own messages; pymavlink interprets those descriptions."""
 
-import re
 from pathlib import Path
 
 import numpy as np
-from pymavlink import DFReader, mavutil
+from pymavlink import DFReader
 
 from monitor.contracts import Progress
 from monitor.errors import InputError
 from monitor.kernels import kernel
-from monitor.sources.logs.ardupilot import Parameters, Servos, in_hover_mode, parameters_of
-from monitor.sources.logs.messages import Message, Picker, scaled
-from monitor.sources.logs.model import Log, Values, listed
-from monitor.sources.logs.records import (
+from monitor.sources.logs.autopilots.ardupilot import parameters_of
+from monitor.sources.logs.autopilots.dataflash_signals import pick_signals
+from monitor.sources.logs.autopilots.messages import Message, Picker
+from monitor.sources.logs.autopilots.records import (
     Bytes,
     Offsets,
     by_kind,
@@ -23,21 +22,14 @@ from monitor.sources.logs.records import (
     load_padded,
     text_of,
 )
+from monitor.sources.logs.model import Log, Values, listed
 
 _SYNC_1, _SYNC_2, _HEADER = 0xA3, 0x95, 3
 _FMT, _FMT_LENGTH = 0x80, 89
 _FMT_RECORD = dtype_of("BB4s16s64s", ("type", "length", "name", "format", "columns"))
 _BOOKKEEPING = {"FMT", "FMTU", "UNIT", "MULT", "PARM", "MSG", "FILE", "VER"}
 _CLOCKS = {"TimeUS": 1e6, "T": 1e3, "TimeMS": 1e3}  # in old logs GPS.TimeMS is the time of the week, and T the clock
-_MODES = {
-    "Plane": mavutil.mode_mapping_apm,
-    "Copter": mavutil.mode_mapping_acm,
-    "Rover": mavutil.mode_mapping_rover,
-    "Sub": mavutil.mode_mapping_sub,
-}
 _UNIT_SYMBOLS = {"UNKNOWN": "", "deglatitude": "deg", "deglongitude": "deg", "degheading": "deg"}
-_FULL_DEFLECTION = 4500
-_HOVER_LOG_STEP_S = 0.5  # a quadplane writes QTUN at 25 Hz, and only while its lift motors run
 
 Formats = dict[int, DFReader.DFFormat]
 
@@ -68,8 +60,7 @@ def read(path: Path, progress: Progress) -> Log:
     ]
     picker = Picker(path, signals, remarks)
     parameters = parameters_of(_untimed(tables, "PARM"), "Name", "Value")
-    _pick_signals(picker, parameters)
-    _pick_status(picker, parameters, _vehicle(_untimed(tables, "MSG"), parameters))
+    pick_signals(picker, parameters, _untimed(tables, "MSG").get("Message", ()))
     return picker.log
 
 
@@ -151,43 +142,3 @@ def _message(form: DFReader.DFFormat, fields: dict[str, Values]) -> Message | No
 
 def _untimed(tables: dict[str, tuple[DFReader.DFFormat, dict[str, Values]]], name: str) -> dict[str, Values]:
     return tables[name][1] if name in tables else {}
-
-
-def _vehicle(texts: dict[str, Values], parameters: Parameters) -> str | None:
-    for text in texts.get("Message", ()):
-        if match := re.match(r"(?:Ardu|APM:)(Plane|Copter|Rover|Sub)", text_of(text)):
-            return match[1]
-    return "Plane" if "TECS_CLMB_MAX" in parameters else "Copter" if "FRAME_CLASS" in parameters else None
-
-
-def _pick_signals(picker: Picker, parameters: Parameters) -> None:
-    pick = picker.pick
-    pick("p q r", "rad_s", "IMU", "GyrX GyrY GyrZ")
-    pick("ax ay az", "m_s2", "IMU", "AccX AccY AccZ")
-    pick("phi theta psi", "deg", "ATT", "Roll Pitch Yaw")
-    pick("phi_ref theta_ref", "deg", "ATT", "DesRoll DesPitch")
-    pick("aileron elevator rudder", "norm", "AETR", "Ail Elev Rudd", scaled(1 / _FULL_DEFLECTION))
-    pick("throttle flaps", "percent", "AETR", "Thr Flap")
-    if outputs := picker.find("RCOU"):
-        Servos(outputs, "C{}".format, parameters).pick_commands(picker)
-    pick("airspeed", "m_s", "ARSP", "Airspeed")
-    pick("airspeed", "m_s", "CTUN", "As")
-    pick("groundspeed", "m_s", "GPS", "Spd Status", lambda speed, status: [np.where(status >= 2, speed, np.nan)])
-    pick("altitude", "m", "POS", "Alt")
-    pick("altitude", "m", "BARO", "Alt")
-    for estimator in ("XKF1", "NKF1"):
-        pick("north east", "m", estimator, "PN PE")
-
-
-def _pick_status(picker: Picker, parameters: Parameters, vehicle: str | None) -> None:
-    picker.pick("on_ground", "norm", "STAT", "isFlying", lambda flying: [1 - flying], latched=True)
-    names = _MODES.get(vehicle or "", {})
-    if modes := picker.find("MODE", ["Mode"]):
-        picker.add_mode(modes, modes.fields["Mode"], names)
-    if vehicle and (steady := picker.find("ATT") or picker.find("IMU")):
-        hovering = np.full(len(steady.time_s), vehicle != "Plane" or bool(parameters.get("Q_TAILSIT_ENABLE")))
-        if modes:
-            hovering |= in_hover_mode(modes.latest(modes.fields["Mode"], steady.time_s), names)
-        if lift := picker.find("QTUN"):
-            hovering |= steady.time_s - lift.latest(lift.time_s, steady.time_s) < _HOVER_LOG_STEP_S
-        picker.add("wing_borne", "norm", steady, 1.0 - hovering)

@@ -17,11 +17,11 @@ import pyarrow.csv
 from monitor.contracts import Progress
 from monitor.errors import InputError
 from monitor.signals import Floats
-from monitor.sources.logs.cells import Numbers, cells_for, decimal_marks, is_number, to_floats
-from monitor.sources.logs.csv_layout import Layout, find_layout, is_comment, split_rows
 from monitor.sources.logs.limits import MAX_LINE_CHARACTERS, check_channel_count, check_value_count
 from monitor.sources.logs.model import Column, Log, TableError, Topic, counted, listed
 from monitor.sources.logs.names import LOST_LETTER, with_vectors
+from monitor.sources.logs.tables.cells import Numbers, cells_for, decimal_marks, is_number, to_floats
+from monitor.sources.logs.tables.csv_layout import Layout, find_layout, is_comment, split_rows
 
 PIECE_BYTES = MAX_LINE_CHARACTERS
 FAST_PATH_BYTES = 20 << 20  # a smaller file is read before numba has loaded
@@ -123,7 +123,7 @@ class _Table:
     def parse(self, content: bytes) -> _Piece:
         """Runs on several threads at once, so it changes nothing."""
         if self._fast:
-            from monitor.sources.logs.plain_numbers import parse_plain
+            from monitor.sources.logs.tables.plain_numbers import parse_plain
 
             numbers = parse_plain(content, len(self.cells), self._layout.separator, self._mark or ".")
             if numbers is not None:

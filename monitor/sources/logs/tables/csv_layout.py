@@ -6,10 +6,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from monitor.sources.logs.cells import is_clock, is_missing, is_number
 from monitor.sources.logs.model import TableError
 from monitor.sources.logs.names import parse_unit, split_unit, standard_signal, units_for
 from monitor.sources.logs.suggest import quantity_like
+from monitor.sources.logs.tables.cells import is_clock, is_missing, is_number
 
 SEPARATORS = ("\t", ";", "|", ",", " ")  # a comma comes late, since it also marks decimals
 _HEADER_ROWS = 5

@@ -7,12 +7,12 @@ import numpy as np
 
 from monitor.contracts import Progress, part_of
 from monitor.errors import InputError
-from monitor.sources.logs import px4
 from monitor.sources.logs.align import hold_time
-from monitor.sources.logs.csv_file import read_columns
+from monitor.sources.logs.autopilots import px4_signals
+from monitor.sources.logs.autopilots.messages import Message, Picker
 from monitor.sources.logs.limits import check_channel_count, check_file_size
-from monitor.sources.logs.messages import Message, Picker
 from monitor.sources.logs.model import Log, listed
+from monitor.sources.logs.tables.csv_file import read_columns
 
 _FILE_NAME = re.compile(r"(.+)_(\d{1,2})\.csv", re.IGNORECASE)
 # A file's name does not show where the log's name ends, so that is found from a topic that is known.
@@ -47,7 +47,7 @@ def read(folder: Path, progress: Progress) -> Log:
     if not messages:
         raise InputError(f"{folder} has no readable topic. {' '.join(remarks[:1])}")
     picker = Picker(folder, messages, remarks)
-    px4.pick_signals(picker)
+    px4_signals.pick_signals(picker)
     # A topic's first sample can be from long before logging began, or stamped 0.
     running = [m.time_s for m in messages if len(m.time_s) > 5 and 0 < m.time_s[1] - m.time_s[0] <= hold_time(m.time_s)]
     picker.log.start_s = min((float(time_s[0]) for time_s in running), default=None)

@@ -5,23 +5,30 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from pymavlink import mavutil
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from monitor.contracts import Progress
 from monitor.errors import InputError
 from monitor.kernels import kernel
-from monitor.sources.logs.ardupilot import Parameters, Servos, in_hover_mode, parameters_of
-from monitor.sources.logs.boot_clock import measured_times
-from monitor.sources.logs.messages import Message, Picker
+from monitor.sources.logs.autopilots.ardupilot import parameters_of
+from monitor.sources.logs.autopilots.boot_clock import measured_times
+from monitor.sources.logs.autopilots.messages import Message, Picker
+from monitor.sources.logs.autopilots.records import (
+    Bytes,
+    by_kind,
+    damage_remarks,
+    dtype_of,
+    fields_of,
+    gather,
+    load_padded,
+)
+from monitor.sources.logs.autopilots.tlog_signals import pick_signals
 from monitor.sources.logs.model import Log, Values, counted
-from monitor.sources.logs.records import Bytes, by_kind, damage_remarks, dtype_of, fields_of, gather, load_padded
 
 _STAMP = 8  # bytes of big-endian microseconds
 _V1, _V2 = 0xFE, 0xFD
 _PACKET = np.dtype([("stamp", "i8"), ("payload", "i8"), ("length", "u1"), ("sender", "u2"), ("id", "u2")])
 _BOOKKEEPING = ("PARAM_", "MISSION_ITEM", "MISSION_REQUEST", "FILE_", "LOG_", "STATUSTEXT", "TIMESYNC")
-_VTOL_TYPES = range(19, 26)  # of MAV_TYPE
 
 
 def read(path: Path, progress: Progress) -> Log:
@@ -42,10 +49,7 @@ def read(path: Path, progress: Progress) -> Log:
     values = next((message.fields for message in messages if message.name == "PARAM_VALUE"), {})
     parameters = parameters_of(values, "param_id", "param_value")
     picker = Picker(path, [message for message in messages if not message.name.startswith(_BOOKKEEPING)], remarks)
-    outputs = picker.find("SERVO_OUTPUT_RAW", instance=0)
-    servos = Servos(outputs, "servo{}_raw".format, parameters) if outputs else None
-    _pick_signals(picker, servos)
-    _pick_status(picker, servos, parameters)
+    pick_signals(picker, parameters)
     return picker.log
 
 
@@ -129,51 +133,3 @@ def _messages(content: Bytes, packets: Values, progress: Progress) -> Iterator[M
         kind = mavlink.mavlink_map[id_]
         message = Message(kind.msgname, 0, time_s[rows], fields[id_], kind.fieldunits_by_name)
         yield from message.by_instance("port" if kind.msgname == "SERVO_OUTPUT_RAW" else kind.instance_field)
-
-
-def _pick_signals(picker: Picker, servos: Servos | None) -> None:
-    pick = picker.pick
-    pick("p q r", "rad_s", "ATTITUDE", "rollspeed pitchspeed yawspeed")
-    pick("phi theta psi", "rad", "ATTITUDE", "roll pitch yaw")
-    pick("phi_ref theta_ref", "deg", "NAV_CONTROLLER_OUTPUT", "nav_roll nav_pitch")
-    pick("ax ay az", "m_s2", "HIGHRES_IMU", "xacc yacc zacc")
-    pick("ax ay az", "mg", "SCALED_IMU", "xacc yacc zacc")
-    beat = picker.find("HEARTBEAT")
-    if beat and beat.fields["autopilot"][0] == mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA:  # others send raw counts here
-        pick("ax ay az", "mg", "RAW_IMU", "xacc yacc zacc")
-    pick("airspeed groundspeed", "m_s", "VFR_HUD", "airspeed groundspeed")
-    pick("altitude", "m", "VFR_HUD", "alt")
-    pick("throttle", "percent", "VFR_HUD", "throttle")
-    pick("north east", "m", "LOCAL_POSITION_NED", "x y")
-    if servos:
-        servos.pick_commands(picker)
-        if "aileron" not in picker.picked:
-            picker.log.remarks.append("No parameters say which servo is which; a map can take them as the commands.")
-
-
-def _pick_status(picker: Picker, servos: Servos | None, parameters: Parameters) -> None:
-    if state := picker.find("EXTENDED_SYS_STATE"):
-        landed, vtol = state.fields["landed_state"], state.fields["vtol_state"]
-        on_ground = np.where(landed == 0, np.nan, landed == mavlink.MAV_LANDED_STATE_ON_GROUND)
-        picker.add("on_ground", "norm", state, on_ground, latched=True)
-        wing_borne = np.where(vtol == 0, np.nan, vtol == mavlink.MAV_VTOL_STATE_FW)
-        picker.add("wing_borne", "norm", state, wing_borne, latched=True)
-    if not (beat := picker.find("HEARTBEAT")):
-        return
-    vehicle, modes = int(beat.fields["type"][0]), beat.fields["custom_mode"]
-    if beat.fields["autopilot"][0] == mavlink.MAV_AUTOPILOT_PX4:
-        pairs = set(zip(beat.fields["base_mode"].tolist(), modes.tolist(), strict=True))
-        names = {mode: mavutil.interpret_px4_mode(base, mode) for base, mode in sorted(pairs)}
-        names = {mode: name for mode, name in names.items() if list(names.values()).count(name) == 1}
-    else:
-        names = mavutil.mode_mapping_bynumber(vehicle) or {}
-        # ArduPilot reports "standby" until it takes itself to be flying.
-        standby = beat.fields["system_status"] == mavlink.MAV_STATE_STANDBY
-        picker.add("on_ground", "norm", beat, standby * 1.0, latched=True)
-    picker.add_mode(beat, modes, names)
-    has_wings = vehicle == mavlink.MAV_TYPE_FIXED_WING or vehicle in _VTOL_TYPES
-    hovering = in_hover_mode(modes, names) | (not has_wings) | bool(parameters.get("Q_TAILSIT_ENABLE"))
-    if servos and (lifting := servos.lifting()) is not None:
-        hovering = lifting | (beat.latest(hovering, servos.message.time_s, before=1) > 0)
-        beat = servos.message
-    picker.add("wing_borne", "norm", beat, 1.0 - hovering, latched=True)

@@ -1,0 +1,1 @@
+"""CSV and Parquet: one clock, and columns that the user named."""

@@ -1,0 +1,1 @@
+"""Tacview's ACMI recordings: the tracks of many objects."""
