@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from monitor.alerts.events import Alert
+from monitor.contracts import LEVEL_SHAPES
 from monitor.history import History
 from monitor.report.html import tag
 from monitor.signals import Channel, Floats
@@ -36,27 +37,25 @@ def signal_charts(
     history: History, names: Iterable[str], span: tuple[float, float], mark_s: float | None = None
 ) -> list[Element]:
     """One chart for each unit. Channels that the run lacks are passed over."""
-    by_unit: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    by_unit: dict[str, list[Channel]] = defaultdict(list)
     for channel in filter(None, map(history.info.channel, names)):
         if not channel.categories and channel.width <= _MOST_LINES:
-            by_unit[channel.unit or channel.name] += _lines_of(channel)
-    charts = []
-    for lines in by_unit.values():
-        unit = next(c.unit for c in history.info.channels if lines[0][0] in c.element_names)
-        charts.append(_chart(history, lines[:_MOST_LINES], unit, span, mark_s))
+            by_unit[channel.unit or channel.name].append(channel)
+    charts = (_chart(history, channels, span, mark_s) for channels in by_unit.values())
     return [chart for chart in charts if chart is not None]
 
 
 def timeline(alerts: Sequence[Alert], span: tuple[float, float]) -> Element:
-    lanes = list(dict.fromkeys((alert.kind, alert.subject) for alert in alerts))
+    """Each level has a lane of its own, or an advisory would cover the warning that stands with it."""
+    lanes = list(dict.fromkeys((alert.kind, alert.subject, alert.level) for alert in alerts))
     time, height = _time_scale(span), _LANE_HEIGHT * len(lanes)
     parts = _time_axis(time, height)
-    for index, (kind, subject) in enumerate(lanes):
-        label = f"{kind}: {subject}"
-        parts.append(tag("text", label[:27], x=_LEFT - 8, y=index * _LANE_HEIGHT + 15, class_="end"))
+    for index, (kind, subject, level) in enumerate(lanes):
+        label = f"{kind}: {subject}"[:25] + f" {LEVEL_SHAPES[level]}"
+        parts.append(tag("text", label, x=_LEFT - 8, y=index * _LANE_HEIGHT + 15, class_="end"))
     for number, alert in enumerate(alerts, 1):
         left, right = time(alert.time_s), time(span[1] if alert.end_s is None else alert.end_s)
-        top = lanes.index((alert.kind, alert.subject)) * _LANE_HEIGHT + 4
+        top = lanes.index((alert.kind, alert.subject, alert.level)) * _LANE_HEIGHT + 4
         tip = tag("title", f"{alert.level}: {alert.message}")
         bar = tag("rect", tip, x=left, y=top, width=f"{max(right - left, 3):.1f}", height=14, class_=alert.level)
         parts.append(tag("a", bar, href=f"#alert-{number}"))
@@ -69,8 +68,9 @@ def _lines_of(channel: Channel) -> list[tuple[str, str]]:
 
 
 def _chart(
-    history: History, lines: list[tuple[str, str]], unit: str, span: tuple[float, float], mark_s: float | None
+    history: History, channels: list[Channel], span: tuple[float, float], mark_s: float | None
 ) -> Element | None:
+    lines, unit = [line for channel in channels for line in _lines_of(channel)][:_MOST_LINES], channels[0].unit
     curves = []
     for name, _ in lines:
         times, values = history.envelope(name, *span, _WIDTH - _LEFT - _RIGHT)

@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 from mcap.reader import make_reader
 
-from monitor.alerts.events import AlertEvent
+from monitor.alerts.events import Alert, AlertEvent
 from monitor.errors import InputError
 from monitor.export import export
 from monitor.notes import Note, Notes, save_notes
 from monitor.report import write_report
+from monitor.report.charts import timeline
 from monitor.signals import Channel
 from tests.monitor.runs import made_up_columns, made_up_source, record
 from tests.support import ArraySource, run_source
@@ -161,3 +162,15 @@ def test_the_debrief_is_self_contained_and_keeps_markup_as_text(tmp_path):
         "What to do",
     ):
         assert expected in page.text
+
+
+def test_in_the_timeline_no_level_covers_another():
+    alerts = [Alert(1.0, 9.0, level, "misalignment", "agent", "") for level in ("warning", "advisory")]
+    warning, advisory = timeline(alerts, (0.0, 10.0)).iter("rect")
+    assert float(warning.get("y")) + float(warning.get("height")) <= float(advisory.get("y"))
+
+
+@pytest.mark.parametrize("rates", [[1.7e308, -1.7e308, 0], [5e-324, 0, 0], [1e-320] * 3, [np.inf, np.nan, 1]])
+def test_a_damaged_value_does_not_stop_the_debrief(rates, tmp_path):
+    write_report(run_source(ArraySource({"time_s": [0, 0.1, 0.2], "p_deg_s": rates})), tmp_path / "run.html")
+    assert "figure" in Page(tmp_path / "run.html").tags

@@ -1,6 +1,5 @@
 """Map files, and the step that gives a log's columns their standard names and units."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +11,10 @@ from monitor.errors import InputError, refuse_newer
 from monitor.paths import replacing
 from monitor.settings import convert, lookup, read_toml
 from monitor.signals import EPISODE, PHASE, TIME, Channel
-from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
+from monitor.sources.logs.model import CLOCK_UNIT, FLIGHT_MODE, Column, Log, Topic, Values
 from monitor.sources.logs.names import LOG_UNITS, parse_unit, snake_case, split_unit, standard_signal, units_for
 from monitor.sources.logs.options import ColumnPreview
 from monitor.sources.logs.suggest import nearest, quantity_like
-from monitor.sources.logs.tables.cells import CLOCK_UNIT, is_number
 from monitor.standard_signals import QUANTITIES, standard_channel
 
 FORMAT_VERSION = 1
@@ -93,14 +91,6 @@ def named_signals(log: Log) -> Mapping:
     return mapping
 
 
-def check_signals_are_numbers(log: Log, path: Path) -> None:
-    for name, (_, column) in log.columns.items():
-        if column.channel.categories and standard_signal(name):
-            words = column.channel.categories
-            example = next((word for word in words if not is_number(word)), words[0])[:40]
-            raise InputError(f"{path}: column {name} holds text, such as '{example}'. It must hold plain numbers.")
-
-
 def known_signals(log: Log) -> dict[str, str]:
     """Where each quantity that needs no map comes from."""
     columns = log.columns
@@ -109,13 +99,14 @@ def known_signals(log: Log) -> dict[str, str]:
 
 
 def previews(log: Log) -> list[ColumnPreview]:
-    found = []
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column without any value
-        for name, (_, column) in scalar_columns(log).items():
-            values = column.values[:: max(1, len(column.values) // 10_000)]
-            low, high = (np.nanmin(values), np.nanmax(values)) if len(values) else (np.nan, np.nan)
-            found.append(ColumnPreview(name, column.channel.unit, float(low), float(high)))
-    return found
+    return [
+        ColumnPreview(name, column.channel.unit, *_extremes(column.values))
+        for name, (_, column) in scalar_columns(log).items()
+    ]
+
+
+def _extremes(values: Values) -> tuple[float, float]:
+    return (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))) if len(values) else (np.nan, np.nan)
 
 
 def resolved(mapping: Mapping, log: Log, path: Path, lenient: bool = False) -> Mapping:

@@ -9,6 +9,7 @@ from monitor.signals import EPISODE, PHASE, TIME, Channel, Floats, Policy
 from monitor.standard_signals import STANDARD_NAMES
 
 FLIGHT_MODE = "flight_mode"
+CLOCK_UNIT = "clock"  # marks a column of clock times, whose values are seconds whatever its name says
 MONITORED = {*STANDARD_NAMES, TIME, PHASE, EPISODE, FLIGHT_MODE}
 
 Values: TypeAlias = NDArray[Any]  # numbers in the type that the file holds them in, to spare memory

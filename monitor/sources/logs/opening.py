@@ -1,7 +1,8 @@
 """From a path and the user's options to a source: read, map, align, and add the baseline and the policy."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,16 +13,19 @@ from monitor.sources.logs.assemble import assemble
 from monitor.sources.logs.formats import ACMI, RECORDING, format_of
 from monitor.sources.logs.mapping import (
     Mapping,
-    check_signals_are_numbers,
     known_signals,
     load_map,
     previews,
     resolved,
+    scalar_columns,
     standardise,
 )
 from monitor.sources.logs.model import MONITORED, Log, listed
+from monitor.sources.logs.names import standard_signal
 from monitor.sources.logs.options import LogOptions, MappingNeeded
 from monitor.sources.logs.suggest import suggest
+from monitor.sources.logs.tables.cells import is_number
+from monitor.sources.logs.tacview import acmi
 
 if TYPE_CHECKING:
     from monitor.detect.faults import Baseline
@@ -63,14 +67,23 @@ def load_baseline(paths: Sequence[Path], mapping: Mapping, progress: Progress = 
 
 
 def read_log(path: Path, progress: Progress) -> Log:
-    if (kind := format_of(path)) is RECORDING:
-        raise InputError(f"{path} is a recording, which needs no map.")
-    log: Log = importlib.import_module(f"{__package__}.{kind.module}").read(path, progress)
+    with _reading(path):
+        if (kind := format_of(path)) is RECORDING:
+            raise InputError(f"{path} is a recording, which needs no map.")
+        log: Log = importlib.import_module(f"{__package__}.{kind.module}").read(path, progress)
     return log
 
 
-def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress, lenient: bool = False) -> Source:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+
+
+def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress, lenient: bool = False) -> Source:
+    with _reading(path):
         kind = format_of(path)
         if kind is not ACMI and (options.pair or options.rules_file):
             raise InputError(f"--pair and --rules are for ACMI engagements, and {path} is not one.")
@@ -78,12 +91,10 @@ def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress,
             from monitor.sources.recorded import RecordedSource
 
             return RecordedSource(path)
-        found = _choose_aircraft(path, options, progress) if kind is ACMI else read_log(path, progress)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+        found = acmi.choose(path, options, progress) if kind is ACMI else read_log(path, progress)
     if isinstance(found, Source):
         return found
-    check_signals_are_numbers(found, path)
+    _check_signals_are_numbers(found, path)
     mapping = resolved(mapping, found, path, lenient)
     if found.is_table:
         _check_mapped(found, path, mapping, ask=options.interactive and not options.map_file)
@@ -91,24 +102,27 @@ def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress,
     return assemble(found, path, options.signals_only)
 
 
-def _choose_aircraft(path: Path, options: LogOptions, progress: Progress) -> Source | Log:
-    return importlib.import_module(f"{__package__}.{ACMI.module}").choose(path, options, progress)
+def _check_signals_are_numbers(log: Log, path: Path) -> None:
+    for name, (_, column) in log.columns.items():
+        if column.channel.categories and standard_signal(name):
+            words = column.channel.categories
+            example = next((word for word in words if not is_number(word)), words[0])[:40]
+            raise InputError(f"{path}: column {name} holds text, such as '{example}'. It must hold plain numbers.")
 
 
 def _check_mapped(log: Log, path: Path, mapping: Mapping, ask: bool) -> None:
     """A table cannot be read without its time. Other columns that only look like signals are pointed out."""
     known = known_signals(log) | {quantity: entry.column for quantity, entry in mapping.items()}
-    columns = previews(log)
-    likely = suggest(columns, known)
+    likely = suggest([column.channel for _, column in scalar_columns(log).values()], known)
     how = "Draft a map with `wingsight map LOG MAP.toml`, and give it with --map."
     if "time" not in known:
         problem = f"no column is called time_s, time_ms or time_us; there are {listed(list(log.columns))}"
         if "time" in likely:
             problem = f"'{likely['time'].column}' may be the time, but only time_s, time_ms and time_us need no map"
-        raise MappingNeeded(" ".join([f"{path}: {problem}.", *log.remarks[:3], how]), path, columns, known)
+        raise MappingNeeded(" ".join([f"{path}: {problem}.", *log.remarks[:3], how]), path, previews(log), known)
     if likely and not mapping:
         names = listed([suggestion.column for suggestion in likely.values()])
         remark = f"These columns look like flight signals, but are not monitored without a map: {names}. {how}"
         if ask:
-            raise MappingNeeded(remark, path, columns, known)
+            raise MappingNeeded(remark, path, previews(log), known)
         log.remarks.append(remark)

@@ -2,9 +2,10 @@
 
 import difflib
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from monitor.signals import HIDDEN_PREFIXES
+from monitor.signals import HIDDEN_PREFIXES, Channel
 from monitor.sources.logs.names import parse_unit, split_unit, units_for
 from monitor.sources.logs.options import ColumnPreview
 from monitor.standard_signals import QUANTITIES
@@ -52,14 +53,13 @@ def quantity_like(name: str) -> str | None:
     return _match(name)[0]
 
 
-def suggest(columns: list[ColumnPreview], known: dict[str, str]) -> dict[str, Suggestion]:
+def suggest(columns: Iterable[Channel | ColumnPreview], known: dict[str, str]) -> dict[str, Suggestion]:
     """For each quantity that is not `known`, the column whose name fits with the fewest words to spare."""
     best: dict[str, tuple[int, Suggestion]] = {}
     for column in columns:
         quantity, spare_words = _match(column.name)
-        if column.name.startswith(HIDDEN_PREFIXES):
-            continue
-        if quantity is None or quantity in known or column.name in known.values():
+        taken = quantity in known or column.name in known.values()
+        if quantity is None or taken or column.name.startswith(HIDDEN_PREFIXES):
             continue
         unit = parse_unit(column.unit) or split_unit(column.name)[1]
         if (unit is None or unit in units_for(quantity)) and spare_words < best.get(quantity, (99,))[0]:

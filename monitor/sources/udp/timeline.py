@@ -61,8 +61,8 @@ class Timeline:
         else:
             self._first.append(datagram)
             if len(self._first) % FIRST_TIMES == 0:
-                times = len({(each.clock == ARRIVAL) or each.time_s for each in self._first})
-                if times >= FIRST_TIMES or len(self._first) >= MAX_FIRST_DATAGRAMS:
+                stamps = {each.time_s for each in self._first if each.clock != ARRIVAL}
+                if len(stamps) >= FIRST_TIMES or len(self._first) >= MAX_FIRST_DATAGRAMS:
                     self._begin()
 
     def settle(self, now_s: float, quiet: bool) -> None:

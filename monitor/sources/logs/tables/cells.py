@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from monitor.arrow_columns import from_array
 from monitor.signals import PHASE, Channel, Floats
 from monitor.sources.logs.limits import MAX_WORDS
-from monitor.sources.logs.model import FLIGHT_MODE, Column, TableError, Values, counted
+from monitor.sources.logs.model import CLOCK_UNIT, FLIGHT_MODE, Column, TableError, Values, counted
 from monitor.sources.logs.names import snake_case, standard_signal
 
 DAY_S = 86_400.0
-CLOCK_UNIT = "clock"  # marks a column of clock times, whose values are seconds whatever its name says
 
 _MISSING = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "none", "<na>", "nat"]
 _TRUTH = {"false": 0.0, "true": 1.0, "no": 0.0, "yes": 1.0}

@@ -12,9 +12,9 @@ from monitor.contracts import Progress
 from monitor.errors import InputError
 from monitor.signals import Channel, Policy, RunInfo
 from monitor.sources.logs.limits import check_channel_count, check_value_count
-from monitor.sources.logs.model import Column, Log, TableError, Topic, listed
+from monitor.sources.logs.model import CLOCK_UNIT, Column, Log, TableError, Topic, listed
 from monitor.sources.logs.names import with_vectors
-from monitor.sources.logs.tables.cells import CLOCK_UNIT, cells_for
+from monitor.sources.logs.tables.cells import cells_for
 
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
