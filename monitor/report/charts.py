@@ -17,6 +17,7 @@ from monitor.ticks import tick_step, ticks
 _WIDTH, _LEFT, _RIGHT = 900, 170, 20
 _PLOT_HEIGHT, _AXIS_HEIGHT, _LANE_HEIGHT = 110, 34, 22
 _MOST_LINES = 6  # as many as the style sheet has colours
+_SMALLEST_RANGE, _LARGEST_DRAWN = 1e-30, 1e30  # a damaged log can hold numbers that no axis fits
 
 
 class _Scale(NamedTuple):
@@ -74,12 +75,14 @@ def _chart(
     curves = []
     for name, _ in lines:
         times, values = history.envelope(name, *span, _WIDTH - _LEFT - _RIGHT)
-        curves.append((times, np.where((span[0] <= times) & (times <= span[1]), values, np.nan)))
+        shown = (span[0] <= times) & (times <= span[1]) & (np.abs(values) < _LARGEST_DRAWN)
+        curves.append((times, np.where(shown, values, np.nan)))
     drawn = np.concatenate([values[np.isfinite(values)] for _, values in curves])
     if not len(drawn):
         return None
     low, high = float(drawn.min()), float(drawn.max())
-    margin = max(0.08 * (high - low), 1e-6 * abs(high)) if high > low else max(0.1 * abs(high), 0.5)
+    flat = high - low < _SMALLEST_RANGE
+    margin = max(0.1 * abs(high), 0.5) if flat else max(0.08 * (high - low), 1e-6 * abs(high))
     time, value = _time_scale(span), _Scale(low - margin, high + margin, _PLOT_HEIGHT, 4)
     parts = _time_axis(time, _PLOT_HEIGHT)
     for tick in value.ticks(4):

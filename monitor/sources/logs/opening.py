@@ -25,7 +25,6 @@ from monitor.sources.logs.names import standard_signal
 from monitor.sources.logs.options import LogOptions, MappingNeeded
 from monitor.sources.logs.suggest import suggest
 from monitor.sources.logs.tables.cells import is_number
-from monitor.sources.logs.tacview import acmi
 
 if TYPE_CHECKING:
     from monitor.detect.faults import Baseline
@@ -91,7 +90,12 @@ def _open(path: Path, options: LogOptions, mapping: Mapping, progress: Progress,
             from monitor.sources.recorded import RecordedSource
 
             return RecordedSource(path)
-        found = acmi.choose(path, options, progress) if kind is ACMI else read_log(path, progress)
+        if kind is ACMI:
+            from monitor.sources.logs.tacview.acmi import choose
+
+            found = choose(path, options, progress)
+        else:
+            found = read_log(path, progress)
     if isinstance(found, Source):
         return found
     _check_signals_are_numbers(found, path)

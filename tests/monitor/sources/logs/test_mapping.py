@@ -81,6 +81,24 @@ def test_a_draft_works_only_once_its_units_are_filled_in(tmp_path):
     assert_allclose(read(log, map_file=draft)[1]["airspeed_m_s"], 51.4444, rtol=1e-5)
 
 
+def test_a_draft_gives_a_columns_whole_range(tmp_path):
+    extremes = {1: -82, 2: 138}
+    rows = "".join(f"{n},{extremes.get(n, 0)}\n" for n in range(30_000))
+    (tmp_path / "log.csv").write_text("time_s,gyro_x\n" + rows)
+    write_draft(tmp_path / "log.csv", tmp_path / "map.toml", no_progress)
+    assert "from -82 to 138" in (tmp_path / "map.toml").read_text()
+
+
+def test_drafting_from_a_log_that_cannot_be_read_names_the_cause(tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError(13, "Permission denied")
+
+    (tmp_path / "log.csv").write_text(OWN_NAMES)
+    monkeypatch.setattr(type(tmp_path), "open", refuse)
+    with pytest.raises(InputError, match=r"Cannot read .*Permission denied"):
+        write_draft(tmp_path / "log.csv", tmp_path / "map.toml", no_progress)
+
+
 def test_suggestions():
     wanted = {
         "imu.GyrY": ("q", None),
