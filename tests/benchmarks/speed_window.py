@@ -144,7 +144,7 @@ def alert_latency(window, seed):
         source.read = timed_read
         return source
 
-    session = fly_to(window, LiveJob("latency", open_source), 16, speed=20)
+    session = fly_to(window, LiveJob("latency", open_source), 19, speed=10)
     session.set_speed(1)
     lamp, painted = window.console.banner.lamps["caution"], []
     draw = lamp.draw

@@ -100,13 +100,10 @@ class Notices(Panel):
     def _describe(self, overlay: Overlay) -> None:
         history = overlay.history
         differing = [row for row in compared(self.session.info.scenario, history.info.scenario) if row.differs]
-        settings = (
-            ", ".join(f"{row.key} {row.theirs}" for row in differing if row.key != "description") or "same settings"
-        )
+        settings = ", ".join(f"{row.key} {row.theirs}" for row in differing if row.key != "description")
+        settings = f" ({settings or 'same settings'})" if history.info.scenario else ""
         shift = f", moved by {time_text(overlay.shift_s, 2)}" if overlay.shift_s else ""
-        self.overlaid.setText(
-            f"Dotted: {history.path.name if history.path else history.info.title}{shift} ({settings})"
-        )
+        self.overlaid.setText(f"Dotted: {history.path.name if history.path else history.info.title}{shift}{settings}")
         chosen = self.alignment.currentText()
         self.alignment.clear()
         for name, shift_s in alignments(self.session, overlay).items():

@@ -207,7 +207,7 @@ def test_dropping_two_files_overlays_the_second(window, recording):
     data.setUrls([QUrl.fromLocalFile(str(recording))] * 2)
     keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *keys))
-    wait_until(lambda: window.session and "ramp.arrows" in window.console.notices.overlaid.text(), 30)
+    wait_until(lambda: window.session and window.console.notices.overlaid.text() == "Dotted: ramp.arrows", 30)
 
 
 def test_flights_align_on_an_event_and_differences_come_first(qapp):
