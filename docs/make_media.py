@@ -51,7 +51,11 @@ def make_demo(window) -> None:
             wait_until(lambda: lamp.filled)
         frames.append(shoot(window))
         if still is None and session.cursor_s >= STILL_S:
-            still = frames[-1]
+            session.pause(True)  # while it runs, words and numbers are redrawn in turns and may not agree
+            wait(SHOT_EVERY_S)
+            wait_until(lambda: lamp.filled)
+            still = shoot(window)
+            session.pause(False)
         wait(SHOT_EVERY_S)
     still.save(IMAGES / "window.png", optimize=True)
     # One palette and no dither, so that each frame stores only the pixels that changed.

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import pyqtgraph as pg
 from PyQt6.QtCore import QByteArray, Qt
-from PyQt6.QtGui import QContextMenuEvent, QCursor
+from PyQt6.QtGui import QColor, QContextMenuEvent, QCursor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QWidget
 
+from monitor.ui import theme
 from monitor.ui.panel import PanelSpec
 from monitor.ui.session import Session
 from monitor.ui.shell.images import ask_to_save_image
@@ -45,6 +46,12 @@ class Dock(QDockWidget):
         if in_sight and not self._in_sight:
             self._session.touch()
         self._in_sight = in_sight
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        """Only the frame of a floating dock is left in sight. Without it, that would merge with the panels behind."""
+        if self.isFloating():
+            with QPainter(self) as painter:
+                painter.fillRect(self.rect(), QColor(theme.current().muted))
 
     def contextMenuEvent(self, event: QContextMenuEvent | None) -> None:
         if event:
