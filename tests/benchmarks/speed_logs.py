@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +20,10 @@ from tests.benchmarks.measure import best_time, report
 from tests.monitor.sources.logs import writers
 
 RATE_HZ = 100
+TAKE_OFF = datetime(2024, 3, 5, 14)
 
 
-def write_csv(path, megabytes, extra_columns, decimals):
+def write_csv(path, megabytes, extra_columns, decimals, with_text=False):
     """A healthy aircraft that manoeuvres all the time, so that the detectors have work on every row."""
     rows = 20_000
     random = np.random.default_rng(0)
@@ -39,11 +41,16 @@ def write_csv(path, megabytes, extra_columns, decimals):
         ",".join(f"{value:.{decimals}f}" for value in row) for row in np.column_stack(list(columns.values())).tolist()
     ]
     with path.open("w") as file:
-        file.write(",".join(["time_s", *columns]) + "\n")
+        file.write(",".join(["time,flight_mode" if with_text else "time_s", *columns]) + "\n")
         written = 0
         while file.tell() < megabytes * 1e6:
-            file.write("".join(f"{(written + row) / RATE_HZ:.2f},{line}\n" for row, line in enumerate(lines)))
+            starts = (start_of_row((written + row) / RATE_HZ, with_text) for row in range(rows))
+            file.write("".join(f"{start},{line}\n" for start, line in zip(starts, lines, strict=True)))
             written += rows
+
+
+def start_of_row(time_s, with_text):
+    return f"{TAKE_OFF + timedelta(seconds=time_s):%Y-%m-%dT%H:%M:%S.%f},AUTO" if with_text else f"{time_s:.2f}"
 
 
 def run(*arguments):
@@ -55,13 +62,14 @@ def run(*arguments):
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
 
 
-def measure_csv(path, megabytes, extra_columns, decimals):
-    write_csv(path, 1, extra_columns, decimals)
-    run("-m", "monitor", "check", path)  # compiles the kernels
-    write_csv(path, megabytes, extra_columns, decimals)
+def measure_csv(path, megabytes, extra_columns, decimals, with_text=False):
+    write_csv(path, 25, extra_columns, decimals, with_text)
+    run("-m", "monitor", "check", path)  # large enough to compile every kernel
+    write_csv(path, megabytes, extra_columns, decimals, with_text)
     pandas = run("-c", f"import pandas; pandas.read_csv({str(path)!r})")
     ours = run("-m", "monitor", "check", path)
-    name = f"check, {megabytes} MB CSV of {13 + extra_columns} columns, {decimals} decimals"
+    name = f"check, {megabytes} MB CSV of {13 + extra_columns + with_text} columns, {decimals} decimals"
+    name += ", dates and a mode" * with_text
     report(name, ours[0], "s")
     report(f"{name}: against pandas reading it", ours[0] / pandas[0], "x", "<=", 2)
     report(f"{name}: the same in CPU time", ours[1] / pandas[1], "x", "<=", 2)
@@ -95,6 +103,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         for extra_columns, decimals in ((0, 5), (47, 5), (0, 16), (272, 16)):
             measure_csv(Path(name) / "large.csv", megabytes, extra_columns, decimals)
+        measure_csv(Path(name) / "large.csv", megabytes, 0, 16, with_text=True)
         measure_binary(Path(name))
 
 

@@ -141,6 +141,8 @@ class Clock(Cells):
         super().__init__(name, expected_rows)
         self._first_day: float | None = None
         self._wrap_s = DAY_S
+        self._zoned = False
+        self._may_be_iso = True
 
     def column(self) -> Column:
         seconds = self._so_far().astype(np.float64)
@@ -150,6 +152,21 @@ class Clock(Cells):
         return Column(Channel(self.name, CLOCK_UNIT), seconds)
 
     def _parse(self, cells: pa.Array) -> Floats:
+        if self._rows and self._may_be_iso:
+            try:
+                return self._parse_iso(cells)
+            except pa.ArrowInvalid:
+                self._may_be_iso = False
+        return self._parse_any(cells)
+
+    def _parse_iso(self, cells: pa.Array) -> Floats:
+        """Much faster, once the first rows have shown whether there are dates and zones."""
+        if self._first_day is None:
+            cells = pc.binary_join_element_wise("1970-01-01", cells, "T")
+        stamps = cells.cast(pa.timestamp("ns", "UTC" if self._zoned else None)).cast(pa.int64())
+        return to_floats(pc.subtract(stamps, round((self._first_day or 0) * DAY_S) * 10**9)) / 1e9
+
+    def _parse_any(self, cells: pa.Array) -> Floats:
         cells = pc.utf8_trim_whitespace(cells)
         parts = pc.extract_regex(cells, _CLOCK)
         self._note_unreadable(cells, parts.is_valid())
@@ -160,17 +177,13 @@ class Clock(Cells):
 
         hours, minutes = to_floats(part("hours")), to_floats(part("minutes"))
         seconds = to_floats(pc.replace_substring(part("seconds"), ",", "."))
-        if np.isnan(hours).all():
-            self._wrap_s = 3600.0
+        if np.isnan(hours).all() and not np.isnan(minutes).all():
+            self._wrap_s, self._may_be_iso = 3600.0, False
+        self._zoned = (zones := part("zone")).null_count < len(zones)
         if (half := part("half")).null_count < len(half):
             hours = hours % 12 + 12 * to_floats(pc.starts_with(half, "p", ignore_case=True))
-        return (
-            self._days(part("date")) * DAY_S
-            + np.nan_to_num(hours) * 3600
-            + minutes * 60
-            + seconds
-            - _offsets(part("zone"))
-        )
+        days = self._days(part("date"))
+        return days * DAY_S + np.nan_to_num(hours) * 3600 + minutes * 60 + seconds - _offsets(zones)
 
     def _days(self, dates: pa.Array) -> Floats:
         """Only year-month-day is read: in 01/02/2024 the day cannot be told, and midnight shows in the time."""

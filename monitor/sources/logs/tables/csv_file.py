@@ -118,16 +118,16 @@ class _Table:
         self._mark = marks.pop() if len(marks) == 1 else None
         columns = zip(_distinct(layout.names), layout.sample, strict=True)
         self.cells = [cells_for(name, sample, self._mark, expected_rows) for name, sample in columns]
-        self._fast = fast and all(isinstance(cells, Numbers) for cells in self.cells)
+        self._fast = fast
 
     def parse(self, content: bytes) -> _Piece:
         """Runs on several threads at once, so it changes nothing."""
         if self._fast:
-            from monitor.sources.logs.tables.plain_numbers import parse_plain
+            from monitor.sources.logs.tables.plain_rows import parse_plain
 
-            numbers = parse_plain(content, len(self.cells), self._layout.separator, self._mark or ".")
-            if numbers is not None:
-                return _Piece(list(numbers))
+            is_text = [not isinstance(cells, Numbers) for cells in self.cells]
+            if plain := parse_plain(content, is_text, self._layout.separator, self._mark or "."):
+                return _Piece(plain)
         content, cut = (content, False) if content.endswith((b"\n", b"\r")) else self._without_cut_row(content)
         table, damaged = self._table_of(content)
         columns = []

@@ -1,5 +1,7 @@
 """CSV as programs write it and as people save it."""
 
+import csv
+import io
 import re
 from decimal import Decimal
 
@@ -12,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from monitor.errors import InputError
 from monitor.sources.logs import limits
 from monitor.sources.logs.tables import csv_file
-from monitor.sources.logs.tables.plain_numbers import parse_plain
+from monitor.sources.logs.tables.plain_rows import parse_plain
 from tests.monitor.sources.logs.writers import read, remarks
 
 HEADER = "time_s,p_deg_s,altitude_m\n"
@@ -68,6 +70,8 @@ SAME_AS_CLEAN = {
     "MATLAB's dates": with_times(lambda n: f"0{1 + (n >= 10)}-Mar-2024 {over_midnight(n)}"),
     "dates in words": with_times(lambda n: f'"March {1 + (n >= 10)}, 2024 {over_midnight(n)}"'),
     "microseconds in upper case": with_times(lambda n: str(100_000 * n), "time (µs)".upper()),
+    "ISO dates without a zone": with_times(lambda n: f"2024-{'02-29' if n < 10 else '03-01'} {over_midnight(n)}"),
+    "a zone that changes": with_times(lambda n: f"2024-03-31T0{1 + (n > 20)}:00:0{n / 10}+0{1 + (n > 20)}:00"),
     "local dates": with_times(lambda n: f"0{1 + (n >= 10)}/02/2024 {over_midnight(n)}"),
 }
 
@@ -237,16 +241,16 @@ def test_an_oversized_file_is_refused_unread(log, monkeypatch):
 @given(st.lists(st.from_regex(r"-?[0-9]{0,25}(\.[0-9]{0,25})?([eE][+-]?[0-9]{0,3})?", fullmatch=True), min_size=1))
 def test_the_fast_path_agrees_with_python_or_declines(cells):
     for cell in cells:
-        table = parse_plain(f"1,{cell}\r\n".encode(), 2, ",", ".")
+        table = parse_plain(f"1,{cell}\r\n".encode(), [False] * 2, ",", ".")
         if table is not None:
-            assert_array_equal(table[:, 0], [1, float(cell or "nan")])
+            assert_array_equal(table, [[1], [float(cell or "nan")]])
 
 
 @pytest.mark.parametrize("form", ["{!r}", "{:.16f}", "{:.18e}", "{:.30g}"])
 def test_the_fast_path_reads_full_precision_exactly(form):
     random = np.random.default_rng(0)
     cells = list(map(form.format, (random.normal(size=20_000) * 10 ** random.uniform(-40, 14, 20_000)).tolist()))
-    table = parse_plain("".join(f"{cell}\n" for cell in cells).encode(), 1, ",", ".")
+    table = parse_plain("".join(f"{cell}\n" for cell in cells).encode(), [False], ",", ".")
     assert table[0].tolist() == list(map(float, cells))
 
 
@@ -255,12 +259,32 @@ def test_the_fast_path_never_rounds_a_near_tie_the_wrong_way():
     for value in 10 ** random.uniform(-20, 20, 2000):
         tie = (Decimal(value) + Decimal(np.nextafter(value, np.inf))) / 2
         for cell in (f"{tie:.16e}", f"{tie:.17e}", f"{tie:.24e}"):
-            if (table := parse_plain(f"{cell}\n".encode(), 1, ",", ".")) is not None:
+            if (table := parse_plain(f"{cell}\n".encode(), [False], ",", ".")) is not None:
                 taken += 1
-                assert table[0, 0] == float(cell)
+                assert table[0][0] == float(cell)
     assert taken > 3000
 
 
 def test_the_fast_path_takes_ordinary_numbers():
-    assert parse_plain(b"-0,1;2,5e-3\n3;\n", 2, ";", ",").tolist()[0] == [-0.1, 3]
-    assert parse_plain(b"1,2,3\n4,5\n", 2, ",", ".") is None
+    assert parse_plain(b"-0,1;2,5e-3\n3;\n", [False] * 2, ";", ",")[0].tolist() == [-0.1, 3]
+    assert parse_plain(b"1,2,3\n4,5\n", [False] * 2, ",", ".") is None
+
+
+@given(st.lists(st.text('a1 ,"\r\né\0', max_size=4), min_size=2, max_size=2))
+def test_the_fast_path_splits_text_as_python_does_or_declines(cells):
+    content = "{},2,{}\n".format(*cells)
+    if (table := parse_plain(content.encode(), [True, False, True], ",", ".")) is not None:
+        rows = list(csv.reader(io.StringIO(content, newline="")))
+        assert [table[0].to_pylist(), table[2].to_pylist()] == [[row[0] for row in rows], [row[2] for row in rows]]
+
+
+def test_the_fast_path_takes_ordinary_text():
+    modes, numbers, notes = parse_plain(b'AUTO,1,"a, b"\r\n,2,\r\n"RTL",3,c d\r\n', [True, False, True], ",", ".")
+    assert (modes.to_pylist(), notes.to_pylist()) == (["AUTO", "", "RTL"], ["a, b", "", "c d"])
+    assert numbers.tolist() == [1, 2, 3]
+
+
+def test_a_stretch_without_clock_times_does_not_shorten_the_day(log, any_path):
+    rows = [f"{over_midnight(n)},{n}\n" for n in range(30)]
+    _, block = log("Time,p_deg_s\n" + "".join(rows[:6]) + ",0\n" * 400 + "".join(rows[6:]))
+    assert_allclose(block.time, TIME, atol=1e-9)

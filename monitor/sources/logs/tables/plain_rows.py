@@ -1,16 +1,19 @@
-"""A fast path for the usual large log: rows of unquoted numbers. Anything else is left to pyarrow."""
+"""A fast path for the usual large log: rows of unquoted numbers and plain ASCII text. All else is left to pyarrow."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from monitor.kernels import helper, kernel
-from monitor.signals import Floats
+from monitor.signals import Flags, Floats
 
 Text = NDArray[np.uint8]
+Bounds = NDArray[np.int32]  # where each cell of a column starts and ends, by turns
 
-_ZERO, _NINE, _MINUS, _PLUS, _LINE_FEED, _RETURN, _SMALL_E, _CAPITAL_E = b"09-+\n\reE"
+_ZERO, _NINE, _MINUS, _PLUS, _LINE_FEED, _RETURN, _SMALL_E, _CAPITAL_E, _QUOTE, _SPACE, _TILDE = b'09-+\n\reE" ~'
 _ONE = np.uint64(1)  # places in the text are unsigned, which spares each look-up the test for a negative index
 _FULL = 10**17  # an integer that has reached this takes no more digits
 _MOST_POWER = 100
@@ -18,36 +21,58 @@ _EXACT_POWERS = [Fraction(10) ** power for power in range(-_MOST_POWER, _MOST_PO
 _POWERS = np.array([(float(exact), float(exact - Fraction(float(exact)))) for exact in _EXACT_POWERS])  # and the rest
 
 
-def parse_plain(content: bytes, width: int, separator: str, mark: str) -> Floats | None:
-    """The table by column, with NaN for an empty cell, or None if it holds anything else."""
+def parse_plain(content: bytes, is_text: Sequence[bool], separator: str, mark: str) -> list[Floats | pa.Array] | None:
+    """The columns, with NaN for an empty number, or None if the rows are not plain."""
     if not content.endswith(b"\n") or separator in (" ", mark):
         return None
     text = np.frombuffer(content, np.uint8)
     rows = int(np.count_nonzero(text == _LINE_FEED))
-    if rows * width > len(text):
+    if rows * len(is_text) > len(text):
         return None
-    table = np.empty((width, rows))
-    return table if _fill(text, ord(separator), ord(mark), table) else None
+    numbers, bounds = np.empty((len(is_text), rows)), np.empty((len(is_text), 2 * rows), np.int32)
+    if not _fill(text, ord(separator), ord(mark), np.array(is_text), numbers, bounds):
+        return None
+    return [_strings(content, bounds[n]) if is_text[n] else numbers[n] for n in range(len(is_text))]
+
+
+def _strings(content: bytes, bounds: Bounds) -> pa.Array:
+    """Arrow's strings touch each other, so what lies between two cells is made a null string and dropped."""
+    every_other = np.packbits(np.arange(len(bounds)) % 2 == 0, bitorder="little")
+    buffers = [pa.py_buffer(part) for part in (every_other, bounds, content)]
+    return pa.Array.from_buffers(pa.string(), len(bounds) - 1, buffers).drop_null()
 
 
 @kernel()
-def _fill(text: Text, separator: int, mark: int, table: Floats) -> bool:
+def _fill(text: Text, separator: int, mark: int, is_text: Flags, numbers: Floats, bounds: Bounds) -> bool:
     """Every row ends in a line feed, which stops each scan, so none runs off the end."""
-    width, rows = table.shape
+    width, rows = numbers.shape
     at = np.uint64(0)
     for row in range(rows):
         for column in range(width):
-            start = at
-            value, at = _number(text, at, mark)
-            if np.isnan(value) and at != start:
-                return False
-            table[column, row] = value
-            is_last = column == width - 1
+            if is_text[column]:
+                quoted = np.uint64(text[at] == _QUOTE)
+                end = _text_end(text, at + quoted, _QUOTE if quoted else separator)
+                if quoted and text[end] != _QUOTE:
+                    return False
+                bounds[column, 2 * row], bounds[column, 2 * row + 1] = at + quoted, end
+            else:
+                quoted = np.uint64(0)
+                numbers[column, row], end = _number(text, at, mark)
+                if np.isnan(numbers[column, row]) and end != at:
+                    return False
+            is_last, at = column == width - 1, end + quoted
             at += np.uint64(is_last and text[at] == _RETURN)
             if text[at] != (_LINE_FEED if is_last else separator):
                 return False
             at += _ONE
     return True
+
+
+@helper
+def _text_end(text: Text, at: np.uint64, closing: int) -> np.uint64:
+    while _SPACE <= text[at] <= _TILDE and text[at] != closing:
+        at += _ONE
+    return at
 
 
 @helper
