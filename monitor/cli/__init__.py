@@ -41,3 +41,5 @@ def main() -> None:
 
         say(f"wingsight: {error}", error=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or the interpreter spends 0.3 s of its exit on collecting numba's objects
