@@ -47,6 +47,23 @@ def resolved(scenario: Scenario, plant: Plant) -> Scenario:
     return scenario
 
 
+def preset_mismatch(scenario: Scenario, task: int) -> str:
+    """Advice where a task of a resolved scenario holds what its preset is not made for; otherwise empty."""
+    flaws = {
+        "sensor noise": scenario.sensors.noise and scenario.sensors.noise_scale,
+        "actuator lag": scenario.actuators.lag_s,
+        "a delay": scenario.actuators.delay_s,
+        "turbulence": task == MISSION and scenario.turbulence.sigma_m_s,
+    }
+    preset, present = scenario.controller.preset, " and ".join(flaw for flaw, size in flaws.items() if size)
+    if not (PRESETS[preset].ideal_plant and present):
+        return ""
+    return (
+        f"The {preset} preset is made for perfect sensors and actuators in calm air, and this run has {present}. "
+        "Use controller.preset=robust for that."
+    )
+
+
 def _standard_climb(climb_m: float, lap_s: float) -> tuple[tuple[float, float], ...]:
     """Up and down again, or level flight where a lap is too short for that."""
     return ((10.0, 0.0), (90.0, climb_m), (150.0, climb_m), (230.0, 0.0)) if lap_s >= 230.0 else ()

@@ -15,7 +15,7 @@ from monitor.errors import InputError
 from monitor.settings import convert
 from monitor.signals import Block, Command, Floats, RunInfo
 from monitor.sources.flight.columns import LEARNING_CHANNEL, PHASE_CHANNEL, flight_columns, policies, twin_columns
-from monitor.sources.flight.flight import Flight, open_plant, resolved
+from monitor.sources.flight.flight import Flight, open_plant, preset_mismatch, resolved
 from monitor.sources.flight.loop import MAX_AIR_ANGLE, MAX_BANK, MAX_PITCH, NOISE
 from monitor.sources.flight.score import exercised_s, figures
 from monitor.sources.flight.settings import Fault, Scenario
@@ -87,8 +87,7 @@ class FlightSource(Source):
         rows = self.flight.fly(demands, noise)
         self._sample += len(rows)
         if self.flight.loop.lost:
-            remark = f"The aircraft left its model's envelope at {rows['time'][-1]:.2f} s, which ended the run."
-            self.info = msgspec.structs.replace(self.info, remarks=(*self.info.remarks, remark))
+            self.info = msgspec.structs.replace(self.info, remarks=(*self.info.remarks, self._loss_remark()))
         columns = {column.channel.name: column.read(rows) for column in self._columns}
         columns[PHASE_CHANNEL.name] = np.full(len(rows), float(self._task))
         columns[LEARNING_CHANNEL.name] = np.full(len(rows), float(self.flight.controller.learning))
@@ -99,7 +98,15 @@ class FlightSource(Source):
         while self._sample < 0:
             self.read(MAX_BLOCK)
             if self.flight.loop.lost:
-                raise InputError("The aircraft left its envelope in training. Try another seed or preset.")
+                raise InputError(self._loss_remark())
+
+    def _loss_remark(self) -> str:
+        lost = f"The aircraft left its model's envelope at {(self._sample - 1) / RATE_HZ:.2f} s"
+        advice = preset_mismatch(self.scenario, self._task)
+        if self._task == MISSION:
+            return f"{lost}, which ended the run. {advice}".strip()
+        advice = advice or "Try another seed or preset."
+        return f"{lost}, in {PHASE_CHANNEL.categories[self._task]}, so the mission was never flown. {advice}"
 
     def _begin(self, task: int) -> None:
         self._task = task

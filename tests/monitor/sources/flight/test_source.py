@@ -142,7 +142,14 @@ def test_leaving_the_envelope_ends_the_run_and_says_so():
     block = mission_of(source)
     assert abs(block["phi_deg"][-1]) > 79
     assert (source.metrics()["success"], source.metrics()["lost_s"]) == (False, block.time[-1])
-    assert "envelope" in source.info.remarks[-1]
+    assert source.info.remarks[-1].endswith(f"envelope at {block.time[-1]:.2f} s, which ended the run.")
+
+
+def test_a_preset_that_cannot_train_with_noise_is_named_as_the_cause():
+    source = open_flight(0, THESIS, "sensors.noise=true", TURBULENT)
+    with pytest.raises(InputError, match=r"in lateral training.*thesis preset.*has sensor noise\. Use") as error:
+        source.train()
+    assert source.info.remarks == (str(error.value),)
 
 
 @pytest.mark.parametrize(
