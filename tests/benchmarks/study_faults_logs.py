@@ -1,10 +1,11 @@
-"""Fault detection on aircraft that it has never seen: `alfa`, `citation`, `jsbsim`, or all. About two minutes."""
+"""Fault detection on aircraft that it has never seen: `alfa`, `citation`, `jsbsim`, `upsets`, `gusts`, or all."""
 
 import csv
 import math
 import os
 import sys
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from monitor.detect.faults import Baseline, HealthyFlight, thrust, watch
+from monitor.detect.faults import Baseline, HealthyFlight, thrust
+from monitor.detect.faults.caution import FROM_ATTITUDE
 from monitor.detect.faults.forces import Predictor
 from monitor.signals import Block
 from monitor.sources.logs import open_log
@@ -24,7 +26,7 @@ from tests.support import ROOT
 
 DATA = Path(os.environ.get("WINGSIGHT_DATA", ROOT.parent / "shared" / "data"))
 FACTORS = (0.5, 0.7, 0.85, 1.0, 1.2, 1.4, 2.0)  # the thresholds that are tried, as multiples of the shipped ones
-FIRST_SEED = 1000  # the detector was tuned on seeds below 300
+FIRST_SEED = 5000  # the detector was tuned on seeds below 1200
 
 
 class Flight(NamedTuple):
@@ -64,9 +66,9 @@ def is_right(flight, time_s):
 
 def scaled(part, factor):
     """The detector with one part's threshold multiplied."""
-    if part in watch.FROM_ATTITUDE:
-        caution = watch.FROM_ATTITUDE[part]
-        return patch.dict(watch.FROM_ATTITUDE, {part: caution._replace(band_alone=factor * caution.band_alone)})
+    if part in FROM_ATTITUDE:
+        caution = FROM_ATTITUDE[part]
+        return patch.dict(FROM_ATTITUDE, {part: caution._replace(band_alone=factor * caution.band_alone)})
     predictor = Predictor.PITCH_DEMAND if part == "engine" else Predictor.SIDE_FORCE
     rule = thrust.SUDDEN[predictor]
     moved = rule._replace(errors=factor * rule.errors, floor_m_s2=factor * rule.floor_m_s2)
@@ -157,13 +159,17 @@ def jsbsim_plan(seed, gusts_m_s):
     )
 
 
+def has_false_alarm(plan, alerts):
+    return any(alert.subject != plan.surface or alert.time_s < plan.fault_s for alert in alerts)
+
+
 def jsbsim():
-    for title, gusts_m_s, count in (("calm air", 0.0, 120), ("turbulence", 5.0, 48)):
+    for title, gusts_m_s, count in (("calm air", 0.0, 120), ("turbulence", 5.0, 120)):
         outcomes = Counter()
         for seed in range(FIRST_SEED, FIRST_SEED + count):
             plan = jsbsim_plan(seed, gusts_m_s)
             alerts = faults_in(without(fly(plan), "position"))
-            if any(alert.subject != plan.surface or alert.time_s < plan.fault_s for alert in alerts):
+            if has_false_alarm(plan, alerts):
                 outcomes["false alarm"] += 1
             elif not plan.surface:
                 outcomes["healthy and quiet"] += 1
@@ -176,21 +182,50 @@ def jsbsim():
         report("False alarms", outcomes["false alarm"], "", "==", 0)
 
 
+def upsets():
+    """What resembles a fault of a surface or of the engine, with less and less in the log to tell them apart."""
+    kinds = {
+        "Gusts begin": [{"gusts_m_s": 5.0, "gusts_s": 110}],
+        "Faster": [{"speed_factor": factor} for factor in (1.2, 1.4, 1.6)],
+        "Slower": [{"speed_factor": factor} for factor in (0.7, 0.8)],
+        "Engine fails": [{"surface": "engine", "remaining": remaining} for remaining in (0.0, 0.3)],
+    }
+    logs = {
+        "everything": (),
+        "no vanes": ("alpha", "beta"),
+        "no airspeed": ("airspeed",),
+        "no vanes or accelerometers": ("alpha", "beta", "_m_s2"),
+        "no surfaces or throttle": ("aileron", "elevator", "rudder", "throttle"),
+    }
+    count = 36
+    print(f"\nJSBSim: flights with a false alert, of {count}")
+    for title, changes in kinds.items():
+        alarms = dict.fromkeys(logs, 0)
+        for index in range(count):
+            healthy = {"surface": None, "flaps_s": math.inf, "duration_s": 200}
+            change = changes[index // len(AIRCRAFT) % len(changes)]
+            plan = replace(jsbsim_plan(FIRST_SEED + 200 + index, 0.0), **healthy | change)
+            block = fly(plan)
+            for name, lacking in logs.items():
+                alarms[name] += has_false_alarm(plan, faults_in(without(block, "position", *lacking)))
+        print(f"  {title}: {alarms}")
+
+
 def gusts():
-    print("\nHealthy turbulent flights of the simulator as logs, against one calm baseline")
+    print("\nHealthy turbulent flights of the simulator as logs, each against a calm baseline of its own")
     accelerometers = ("ax_", "ay_", "az_")
     sensors = {"all sensors": (), "no accelerometer": accelerometers, "nor vanes": (*accelerometers, "alpha", "beta")}
     for title, lacking in sensors.items():
         alarms = 0
         for every in (1, 2, 5):
-            baseline = Baseline((HealthyFlight("calm", simulated_log(FIRST_SEED, every=every, lacking=lacking)),))
-            for seed in range(FIRST_SEED + 1, FIRST_SEED + 21):
+            for seed in range(FIRST_SEED, FIRST_SEED + 20):
+                baseline = Baseline((HealthyFlight("calm", simulated_log(seed + 20, every=every, lacking=lacking)),))
                 alarms += bool(faults_in(simulated_log(seed, TURBULENT, every=every, lacking=lacking), baseline))
         report(f"False alarms in 20 flights, each at 50, 25 and 10 Hz: {title}", alarms)
 
 
 def main():
-    for study in (alfa, citation, jsbsim, gusts):
+    for study in (alfa, citation, jsbsim, upsets, gusts):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()
 

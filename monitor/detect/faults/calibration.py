@@ -15,6 +15,7 @@ from monitor.signals import Floats
 
 LAGS_S = np.array([0.0, 0.015, 0.03, 0.045, 0.06, 0.08, 0.11, 0.15, 0.22, 0.32, 0.5])
 LONGEST_DELAY_S = 0.25
+SLOWNESS_COST = 0.6  # the share by which each second of lag and delay must lower the unexplained variance
 FIT_STEP_S = 0.1  # the band holds nothing faster
 SHORTEST_S, AMPLE_S = 20.0, 85.0  # of flight
 SHORTEST_MOTION_S, AMPLE_MOTION_S = 3.0, 25.0
@@ -38,6 +39,8 @@ class RelationFit(Calibration, frozen=True):
     noise: float  # the part of the misfit that white noise on the gyros accounts for
     parting: tuple[float, ...]  # parting . terms is the incidence that the lift does not account for, in degrees
     usual_parting_deg: float
+    own_thrust: tuple[float, ...]  # own_thrust . terms is the forward force that the lift does not account for
+    usual_own_thrust: float
     novelty: tuple[tuple[float, ...], ...]  # lower triangular; |novelty @ terms|² averages about 1 over the calibration
 
 
@@ -63,7 +66,9 @@ def fit_relation(relation: Relation, inputs: Inputs, frames: Frames, origin: Ori
 
     shrinkage = float(terms @ weights @ driver / (driver @ driver))  # least squares falls short by this factor
     jitter = (signals[rows, 1:] - signals[rows - 1, 1:]) @ (weights / slight)
-    parting = _parting(relation, terms, slight) * inputs.has(Input.ALPHA, Input.AZ)
+    parting = _apart(relation, terms, slight, Term.INCIDENCE, (Term.LIFT, Term.PITCH_ACCELERATION, Term.PITCH_DAMPING))
+    parting *= inputs.has(Input.ALPHA, Input.AZ)
+    thrust = _apart(relation, terms, slight, Term.THRUST, (Term.INCIDENCE,))
     return RelationFit(
         origin=origin,
         span_s=(float(frames["time"][rows[0]]), float(frames["time"][rows[-1]])),
@@ -77,6 +82,8 @@ def fit_relation(relation: Relation, inputs: Inputs, frames: Frames, origin: Ori
         noise=_rms(jitter) * math.sqrt(JITTER_IN_BAND * step_s**3),
         parting=tuple((parting / slight).tolist()),
         usual_parting_deg=_rms(terms @ parting),
+        own_thrust=tuple((thrust / slight).tolist()),
+        usual_own_thrust=_rms(terms @ thrust),
         novelty=tuple(map(tuple, (_whitener(terms, 1.0) / slight / math.sqrt(len(slight))).tolist())),
     )
 
@@ -117,14 +124,18 @@ def _settled_rows(time: Floats, steps: Floats) -> NDArray[np.intp]:
 
 
 def _best_actuator(drivers: Floats, rows: NDArray[np.intp], basis: Floats, step_s: float) -> tuple[int, float, Floats]:
-    """Search every lag and every delay, in quarter steps, for the one that the terms explain best."""
+    """Search every lag and every delay, in quarter steps, for the one that the terms explain best.
+
+    Slow motion fits any lag about as well, and a wrong one shows as a loss in faster motion. So prefer the quicker.
+    """
     whole = min(math.ceil(LONGEST_DELAY_S / step_s), DELAY_SLOTS - 2)
     delays = np.arange(0, whole + 0.1, 0.25)
     mixes = np.maximum(0, 1 - np.abs(delays - np.arange(whole + 1)[:, None]))
     shifted = np.ascontiguousarray(drivers.T).take(rows[:, None] - np.arange(whole + 1), axis=1)
     total = np.sum(mixes * (shifted.transpose(0, 2, 1) @ shifted @ mixes), axis=1)
-    explained = np.sum((basis.T @ shifted @ mixes) ** 2, axis=1)
-    lag, delay = np.unravel_index(np.argmax(explained / total), total.shape)
+    explained = np.sum((basis.T @ shifted @ mixes) ** 2, axis=1) / len(rows)
+    cost = (1 - explained / total) * np.exp(SLOWNESS_COST * (LAGS_S[:, None] + delays * step_s))
+    lag, delay = np.unravel_index(np.argmin(cost), cost.shape)
     return int(lag), float(delays[delay]), shifted[lag] @ mixes[:, delay]
 
 
@@ -150,15 +161,14 @@ def _is_physical(relation: Relation, terms: Floats, driver: Floats, misfit: floa
     return True
 
 
-def _parting(relation: Relation, terms: Floats, slight: Floats) -> Floats:
-    """Incidence less its regression on the lift and the pitching motion."""
-    parting = np.zeros(len(relation.terms))
-    if Term.LIFT in relation.terms:
-        causes = [relation.terms.index(term) for term in (Term.LIFT, Term.PITCH_ACCELERATION, Term.PITCH_DAMPING)]
-        incidence = relation.terms.index(Term.INCIDENCE)
-        parting[incidence], parting[causes] = 1.0, -_solve(terms[:, causes], terms[:, incidence])
-        parting *= slight[incidence]
-    return parting
+def _apart(relation: Relation, terms: Floats, slight: Floats, term: Term, causes: tuple[Term, ...]) -> Floats:
+    """The weights that give a term less its regression on some others. Zeros where the relation lacks any of them."""
+    weights = np.zeros(len(relation.terms))
+    if {term, *causes} <= set(relation.terms):
+        own, others = relation.terms.index(term), [relation.terms.index(cause) for cause in causes]
+        weights[own], weights[others] = 1.0, -_solve(terms[:, others], terms[:, own])
+        weights *= slight[own]
+    return weights
 
 
 def _whitener(terms: Floats, ridge: float) -> Floats:

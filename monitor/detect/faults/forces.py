@@ -30,11 +30,15 @@ SMOOTHING_S = 0.15
 MEMORY_S = 60.0
 SPOOLING_S = (0.3, 1.2, 4.0)  # thrust is a mix of the throttle behind these lags
 BACKLOG = 16  # ticks by which learning trails the flight, so that a fault is judged before it can be learned
+SUSPECT_S = 0.4  # learning waits while a departure has lasted longer than this
 FEATURES = 12
 PRIOR = 0.3  # the variance of each weight beforehand, for unit noise and features of about unit size
 TRIM_PRIOR = 100.0
 USUAL_DRAG_M_S2 = 0.15 * GRAVITY
 LEAST_ERROR_M_S2 = 0.05
+SWING_ERROR = 0.25  # of a predicted departure from the usual force, since the fit is only roughly linear
+OPEN_THROTTLE, THROTTLING_BACK = 10.0, 0.5  # in the throttle's feature
+NIMBLE_M_S = 20.0  # a faster aircraft takes longer, in proportion, to shed the speed that a gust gave it
 
 
 class Predictor(IntEnum):
@@ -138,7 +142,7 @@ def _tick(frame: Record, state: Record) -> bool:
     if verdict.watching:
         _weigh(frame, state, expected - state.force)
     slot = state.backlog[state.ticks & (BACKLOG - 1)]
-    if state.ticks > BACKLOG and not failed:
+    if state.ticks > BACKLOG and not failed and state.departed_for < SUSPECT_S:
         _learn(step, state, slot)
     for index in range(FEATURES):
         slot[index] = state.features[index]
@@ -152,7 +156,7 @@ def _read_features(frame: Record, state: Record) -> bool:
     signals, raw = frame.signals, state.raw
     load = or_zero(-signals[Input.AZ] / GRAVITY)
     if state.predictor == Predictor.THROTTLE.value:
-        throttle = 10 * signals[Input.THROTTLE] * math.sqrt(frame.density)
+        throttle = OPEN_THROTTLE * signals[Input.THROTTLE] * math.sqrt(frame.density)
         if not math.isfinite(throttle):
             return False
         for index, lag_s in enumerate(SPOOLING_S):
@@ -225,6 +229,29 @@ def _learn(step: float, state: Record, slot: Record) -> None:
 
 
 @kernel(inline="always")
+def _has_other_cause(frame: Record, state: Record, deficit: float) -> bool:
+    """Whether a healthy engine could leave this much less force than the throttle was expected to give."""
+    fall = state.mean_force - state.force
+    if state.frozen:  # with no airspeed, the drag of a higher speed looks the same, but does not slow the aircraft
+        return not frame.speed > 0 and fall < state.rule.floor_m_s2
+    # The last minute may have taught little of the throttle, or of large swings.
+    throttling_back = state.raw[1] - state.raw[0] > THROTTLING_BACK
+    risen = (
+        fall < 0 and state.force > state.backlog[state.ticks & (BACKLOG - 1), _FORCE_SLOT] - state.rule.floor_m_s2 / 2
+    )
+    return throttling_back or risen or deficit < SWING_ERROR * abs(fall - deficit)
+
+
+@kernel(inline="always")
+def _lasting_s(frame: Record, state: Record) -> float:
+    """A throttle that is not logged comes back for as long as a gust or a dive leaves the aircraft too fast."""
+    if state.predictor != Predictor.PITCH_DEMAND.value:
+        return state.rule.lasting_s
+    speed = frame.speed if frame.speed > 0 else or_zero(frame.signals[Input.GROUNDSPEED])
+    return state.rule.lasting_s * max(speed / NIMBLE_M_S, 1.0)
+
+
+@kernel(inline="always")
 def _weigh(frame: Record, state: Record, deficit: float) -> None:
     step, verdict, rule = state.elapsed, state.verdict, state.rule
     thrust = 0.0
@@ -243,9 +270,11 @@ def _weigh(frame: Record, state: Record, deficit: float) -> None:
     # A throttle is seldom proportional, so thrust is also bounded by the acceleration and a usual drag.
     bounded = min(thrust, max(state.force + deficit, 0.0) + USUAL_DRAG_M_S2)
     departed = severity > 1 and deficit > max(rule.floor_m_s2, rule.share_of_thrust * bounded)
+    if state.predictor == Predictor.THROTTLE.value:
+        departed = departed and not _has_other_cause(frame, state, deficit)
     state.departed_for = state.departed_for + step if departed else 0.0
 
-    if verdict.health != Health.FAILED.value and state.departed_for > rule.lasting_s:
+    if verdict.health != Health.FAILED.value and state.departed_for > _lasting_s(frame, state):
         set_health(verdict, Health.FAILED)
         state.thrust_sum = state.deficit_sum = 0.0
         return

@@ -41,7 +41,7 @@ class Term(IntEnum):
     YAW_DAMPING = auto()
     SIDESLIP = auto()
     INCIDENCE = auto()
-    LIFT = auto()  # where there is a vane too: flaps that the log does not show part the two
+    LIFT = auto()  # beside a vane, since flaps that the log does not show part the two; zero if it stands in for one
     GYROSCOPIC = auto()
     THRUST = auto()
     BANK_ERROR = auto()  # wanted less measured; NaN while no autopilot flies
@@ -242,6 +242,7 @@ def _aerodynamic_terms(frame: Record, state: Record) -> None:
     if math.isnan(incidence):
         change = step * (q + falling * (math.cos(bank) - 1) - INCIDENCE_LEAK * state.incidence)
         incidence, state.incidence = state.incidence + change / 2, or_zero(state.incidence + change)
+        terms[Term.LIFT] = GRAVITY * math.cos(bank) * per_pressure  # the weight's share, which changes with speed
     terms[Term.SIDESLIP], terms[Term.INCIDENCE] = sideslip, incidence
 
 

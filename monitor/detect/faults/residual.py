@@ -24,24 +24,25 @@ from monitor.detect.faults.inputs import Input
 from monitor.detect.faults.relations import MAX_TERMS, Relation
 from monitor.kernels import kernel
 
-RECENT_S, USUAL_S, GUSTS_S = 0.5, 10.0, 5.0
+RECENT_S, USUAL_S, GUSTS_S, UNREST_S = 0.5, 10.0, 5.0, 4.0
 REVERSAL = 2.2  # the largest loss that a fault explains
-IMPOSSIBLE = 2.5  # of travel: no surface causes such a step, so it is a bad sample
+IMPOSSIBLE = 2.5  # of travel: no surface causes such a step beyond the vibration, so it is a bad sample
 LEAST_MISFIT, LEAST_ATTITUDE_MISFIT = 0.01, 0.2  # of the calibration's motion; a closed loop is never very linear
 FLAP_TRIM = 0.15  # of travel: the change of trim that unlogged flaps may bring with each degree of incidence
 INERTIAL_COUPLING = 0.1  # the share of rate² that may appear as an acceleration which no term explains
 
 BAND = len(WHITENING_RAD_S)  # its place in the arrays below, after the whitening filters
+_TELLING = 1  # the whitening filter that tells rough air from calm best: the later ones see mostly noise
 _DRIVER = MAX_TERMS  # its slot in the band filter
 
 MODEL = np.dtype(
     [
         *((name, "i8") for name in ("driver", "size", "whole_delay")),
         ("terms", "i8", MAX_TERMS),
-        *((name, "f8", MAX_TERMS) for name in ("coefficients", "parting")),
+        *((name, "f8", MAX_TERMS) for name in ("coefficients", "parting", "thrust_trim")),
         ("novelty", "f8", (MAX_TERMS, MAX_TERMS)),
         *((name, "f8", BAND) for name in ("first_pole", "second_pole", "zero", "band_variance")),
-        *numbers("lag_s part_delay motion misfit travel inertia usual_parting"),
+        *numbers("lag_s part_delay motion misfit travel inertia usual_parting usual_thrust_trim"),
     ]
 )
 RESIDUAL = np.dtype(
@@ -58,24 +59,29 @@ RESIDUAL = np.dtype(
         ("variance", "f8"),  # of v under the whitest filter
         ("doubt", "f8"),  # the variance of v in the band that the model's own errors account for
         ("gusts", "f8"),  # the recent peak of the variance in the band that no fault explains
+        ("unrest", "f8"),  # what no fault explains under _TELLING, as a variance in the band
         ("background", "f8", 2),  # what no fault explains under the two calmest filters, slow to rise
         ("spin", "f8"),  # the recent peak of the squared body rate
     ]
 )
 
 
-def fill_model(model: Record, relation: Relation, fit: RelationFit, step_s: float) -> None:
+def assumed_misfit(relation: Relation, fit: RelationFit) -> float:
+    return max(fit.misfit, (LEAST_ATTITUDE_MISFIT if relation.kind == "attitude" else LEAST_MISFIT) * fit.motion)
+
+
+def fill_model(model: Record, relation: Relation, fit: RelationFit, step_s: float, thrust_trim: float) -> None:
     size = len(relation.terms)
     model["driver"], model["size"], model["terms"][:size] = relation.driver, size, relation.terms
     model["coefficients"][:size], model["novelty"][:size, :size] = fit.coefficients, fit.novelty
     model["parting"][:size], model["usual_parting"] = fit.parting, 3 * fit.usual_parting_deg
+    model["thrust_trim"][:size] = np.multiply(thrust_trim, fit.own_thrust)
+    model["usual_thrust_trim"] = 3 * thrust_trim * fit.usual_own_thrust
     model["first_pole"], model["second_pole"], model["zero"] = whitening_filters(step_s)
     model["band_variance"] = band_variances(step_s)
     model["whole_delay"], model["part_delay"] = divmod(min(fit.delay_s / step_s, DELAY_SLOTS - 2), 1)
     model["lag_s"], model["travel"], model["motion"] = fit.lag_s, relation.travel, fit.motion
-    model["misfit"] = max(
-        fit.misfit, (LEAST_ATTITUDE_MISFIT if relation.kind == "attitude" else LEAST_MISFIT) * fit.motion
-    )
+    model["misfit"] = assumed_misfit(relation, fit)
     model["inertia"] = fit.coefficients[0] if relation.aerodynamic else 0.0
 
 
@@ -90,10 +96,11 @@ def advance(frame: Record, model: Record, state: Record, failed: bool) -> bool:
     if not math.isfinite(needed + command + step):
         return False
     driver = _actuate(command, step, model, state)
+    change = driver - needed - state.mean_v - state.last_v
     if not state.count:
         state.band[:] = state.z[:] = state.v[:] = state.z_before[:] = state.v_before[:] = 0.0
         state.age = state.last_z = state.last_v = state.mean_v = 0.0
-    elif abs(driver - needed - state.mean_v - state.last_v) > IMPOSSIBLE * model.travel:
+    elif abs(change) > IMPOSSIBLE * model.travel + 4 * math.sqrt(state.variance):
         return False
     state.count += 1
     state.age += step
@@ -112,6 +119,7 @@ def advance(frame: Record, model: Record, state: Record, failed: bool) -> bool:
     recent_gain = max(lag_gain(step, RECENT_S), 2 / (state.count + 1))
     usual_gain = max(lag_gain(step, USUAL_S), 4 / (state.count + 3))
     _follow_noise(step, state, recent_gain, usual_gain, failed)
+    _follow_unrest(model, state, max(usual_gain, lag_gain(step, UNREST_S)))
     _follow_doubt(frame, model, state, recent_gain)
     return True
 
@@ -168,6 +176,13 @@ def _follow_noise(step: float, state: Record, recent_gain: float, usual_gain: fl
 
 
 @kernel(inline="always")
+def _follow_unrest(model: Record, state: Record, gain: float) -> None:
+    """Its rise is limited, so that the single jolt with which a fault begins does not pass for rough air."""
+    seen = state.unexplained[_TELLING] * model.band_variance[_TELLING]
+    state.unrest += gain * ((min(seen, 4 * state.unrest) if state.age > WARM_UP_S else seen) - state.unrest)
+
+
+@kernel(inline="always")
 def is_calm(state: Record) -> bool:
     """Whether the calmest filter leaves only the sensors' noise, apart from what a fault explains."""
     return state.background[0] < 1.1 * state.background[1] and state.unexplained[0] < 12 * state.background[0]
@@ -176,17 +191,19 @@ def is_calm(state: Record) -> bool:
 @kernel(inline="always")
 def _follow_doubt(frame: Record, model: Record, state: Record, gain: float) -> None:
     banded = state.band[BAND_STATES - 1]
-    novelty = parting = 0.0
+    novelty = parting = thrust = 0.0
     for direction in range(MAX_TERMS):
         along = 0.0
         for term in range(direction + 1):
             along += model.novelty[direction, term] * banded[term]
         novelty += along * along
         parting += model.parting[direction] * banded[direction]
+        thrust += model.thrust_trim[direction] * banded[direction]
+    thrust = max(abs(thrust) - model.usual_thrust_trim, 0.0) * model.travel / frame.per_pressure
     flaps = max(abs(parting) - model.usual_parting, 0.0) * model.travel * FLAP_TRIM
     spin = frame.signals[Input.P] ** 2 + frame.signals[Input.Q] ** 2 + frame.signals[Input.R] ** 2
     state.spin = max(or_zero(spin), state.spin * (1 - gain))
     coupling = INERTIAL_COUPLING * math.radians(state.spin) * model.inertia * frame.per_pressure
     mistiming = 0.5 * (state.z[BAND] - state.z_before[BAND])  # where in a step the surface moved is not known
-    doubt = model.misfit**2 * (1 + novelty) / 2 + mistiming**2 + coupling**2 + flaps**2
+    doubt = model.misfit**2 * (1 + novelty) / 2 + mistiming**2 + coupling**2 + flaps**2 + thrust**2
     state.doubt += gain * (doubt - state.doubt)

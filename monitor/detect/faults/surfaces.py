@@ -1,6 +1,7 @@
 """The check of one surface against one relation, and the words for what it finds."""
 
 from monitor.detect.faults.calibration import fit_relation
+from monitor.detect.faults.caution import caution_for, is_exact
 from monitor.detect.faults.checks import Calibration, Check, Origin, percent
 from monitor.detect.faults.frames import Frames, Record
 from monitor.detect.faults.inputs import Input, Inputs
@@ -27,9 +28,13 @@ class SurfaceCheck(Check):
             self.caveat = "judged from demanded and measured attitude"
 
     def calibrate(self, frames: Frames, origin: Origin) -> Calibration:
-        fit = fit_relation(self._relation, self.inputs, frames, origin)
-        blind = self.subject == "elevator" and not (self.inputs.has(Input.ALPHA) or self.inputs.has(Input.AZ))
-        self._watch = RelationWatch(self._relation, fit, self._step_s if origin == "baseline" else fit.step_s, blind)
+        relation, has = self._relation, self.inputs.has
+        fit = fit_relation(relation, self.inputs, frames, origin)
+        # With no measure of incidence, a controller that fights vertical gusts hides how rough the air is.
+        blind = self.subject == "elevator" and relation.aerodynamic and not (has(Input.ALPHA) or has(Input.AZ))
+        unrest = 0.0 if blind or is_exact(fit) else RelationWatch.usual_unrest(relation, fit, frames)
+        step_s = self._step_s if origin == "baseline" else fit.step_s
+        self._watch = RelationWatch(relation, fit, step_s, caution_for(relation, fit, blind), unrest)
         return fit
 
     def judge(self, frames: Frames) -> Verdicts:

@@ -7,7 +7,15 @@ import numpy as np
 
 from monitor.detect.faults.checks import NO_FIT, NO_FLIGHT, Calibration, Check, Origin, Unsound, percent
 from monitor.detect.faults.energy import ENERGY, judge_energy
-from monitor.detect.faults.forces import SPOOLING_S, USUAL_DRAG_M_S2, Predictor, Rule, judge_force, new_force
+from monitor.detect.faults.forces import (
+    OPEN_THROTTLE,
+    SPOOLING_S,
+    USUAL_DRAG_M_S2,
+    Predictor,
+    Rule,
+    judge_force,
+    new_force,
+)
 from monitor.detect.faults.frames import Frames, Record
 from monitor.detect.faults.inputs import Input, Inputs
 from monitor.detect.faults.verdicts import SOUND_WIDTH, VERDICT, Envelope, Verdicts, blank_verdicts
@@ -18,7 +26,7 @@ LEAST_THRUST_M_S2 = 0.3
 TRAINED = Rule(errors=3.0, floor_m_s2=0.2, share_of_thrust=0.25, lasting_s=0.5, ready_s=3.0)
 LOGGED = Rule(errors=4.0, floor_m_s2=0.5, share_of_thrust=0.45, lasting_s=3.0, ready_s=5.0)
 SUDDEN = {
-    Predictor.THROTTLE: Rule(errors=4.0, floor_m_s2=0.35, share_of_thrust=0.25, lasting_s=0.6, ready_s=20.0),
+    Predictor.THROTTLE: Rule(errors=4.0, floor_m_s2=0.35, share_of_thrust=0.25, lasting_s=1.0, ready_s=20.0),
     Predictor.PITCH_DEMAND: Rule(errors=2.8, floor_m_s2=0.5, share_of_thrust=0.0, lasting_s=0.35, ready_s=15.0),
     Predictor.SIDE_FORCE: Rule(errors=4.0, floor_m_s2=1.8, share_of_thrust=0.0, lasting_s=0.35, ready_s=10.0),
 }
@@ -47,7 +55,8 @@ class ThrustCheck(Check):
             raise Unsound(NO_FLIGHT)
         spools = slice(len(SPOOLING_S))
         gain, variance = state["weights"][spools].sum(), state["covariance"][spools, spools].sum()
-        thrust, misfit = gain * state["raw"][spools].mean(), math.sqrt(state["long_variance"])
+        throttle = np.nanmedian(frames["signals"][:, Input.THROTTLE] * np.sqrt(frames["density"]))
+        thrust, misfit = gain * OPEN_THROTTLE * throttle, math.sqrt(state["long_variance"])
         if thrust < LEAST_THRUST_M_S2 or gain < 15 * misfit * math.sqrt(variance):
             raise Unsound(NO_FIT)
         proportional = thrust < USUAL_DRAG_M_S2
@@ -83,7 +92,10 @@ class SurpriseCheck(Check):
         elif predictor is Predictor.PITCH_DEMAND:
             super().__init__("engine", "attitude", inputs, (Input.AX, Input.THETA_REF))
             self.caveat = "no throttle in the log, so only a sudden or total loss of thrust"
-            self._words = "Thrust fell suddenly: suspect the engine.", "forward force against the demanded pitch"
+            self._words = (
+                "Thrust fell suddenly: suspect the engine, unless the throttle was cut.",
+                "forward force against the demanded pitch",
+            )
         else:
             super().__init__("rudder", "attitude", inputs, (Input.AY, Input.R))
             self.caveat = "no command in the log, so only a hard-over"

@@ -15,7 +15,11 @@ from monitor.kernels import kernel
 SPEED_RANGE = 1.7  # times the calibration's slowest and fastest
 DENSITY_RANGE = 1.8
 NEAR_STALL_DEG = 10.0
-SOUND_WIDTH, NOTABLE_CHANGE = 0.3, 0.08  # of an estimate that is worth a new message
+SOUND_WIDTH = 0.3  # of the interval of an estimate that is worth a message
+LEAST_CHANGE, NOTABLE_CHANGE = (
+    0.02,
+    0.08,
+)  # between these, a change is worth one if the interval excludes the old figure
 
 
 class Health(IntEnum):
@@ -84,9 +88,9 @@ def set_health(verdict: Record, health: Health) -> None:
 @kernel(inline="always")
 def mark_revision(verdict: Record, reported: float) -> float:
     """Ask for a new message when the estimate is sound and no longer the one reported. Returns what now stands."""
-    verdict.revised = (
-        verdict.high - verdict.low < SOUND_WIDTH and not abs(verdict.remaining - reported) < NOTABLE_CHANGE
-    )
+    width = verdict.high - verdict.low
+    notable = min(max(width / 2, LEAST_CHANGE), NOTABLE_CHANGE)
+    verdict.revised = width < SOUND_WIDTH and not abs(verdict.remaining - reported) < notable
     return verdict.remaining if verdict.revised else reported
 
 
@@ -97,14 +101,15 @@ def strangeness(frame: Record, envelope: Record, needs_same_air: bool) -> float:
         return math.inf
     if frame.signals[Input.ALPHA] > max(NEAR_STALL_DEG, envelope.highest_alpha_deg + 2):
         return math.inf
-    margin = 0.1 if abs(frame.configuration - envelope.configuration) > 0.1 else 0.0
+    margin = 0.2 if abs(frame.configuration - envelope.configuration) > 0.1 else 0.0
     if envelope.fastest_m_s > 0 and frame.speed > 0:
         slow, fast = envelope.slowest_m_s, envelope.fastest_m_s
         ratio = frame.speed / fast if frame.speed > fast else max(slow / frame.speed, 1.0)
         perhaps_landed = ratio > 1.25 and frame.speed < slow and abs(frame.climb) < 0.5
         if ratio > SPEED_RANGE or (perhaps_landed and not abs(frame.signals[Input.PHI]) > 3.0):
             return math.inf
-        margin += (0.8 if frame.speed > fast else 0.4) * (1 - 1 / ratio)  # fly-by-wire does not gain with speed
+        # Fly-by-wire does not gain with speed, and with no vane the stall comes unseen.
+        margin += (0.8 if frame.speed > fast or math.isnan(frame.signals[Input.ALPHA]) else 0.4) * (1 - 1 / ratio)
     elif needs_same_air and (envelope.fastest_m_s > 0 or frame.speed > 0):
         return math.inf
     elif needs_same_air:

@@ -1,12 +1,12 @@
 """Judge one calibrated relation, sample by sample: is the control still worth what it was?"""
 
 import math
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from monitor.detect.faults.calibration import RelationFit
+from monitor.detect.faults.caution import LARGE_JUMP, Caution, is_exact, is_flawless
 from monitor.detect.faults.filters import REORDER, WARM_UP_S, lag_gain
 from monitor.detect.faults.frames import Condition, Frames, Record, Records, numbers
 from monitor.detect.faults.relations import Relation
@@ -26,41 +26,14 @@ from monitor.kernels import kernel
 
 QUIET_S, MEMORY_S = 20.0, 8.0
 ONSET_S, SETTLED_S = 0.4, 1.2  # after an alarm: the filters start again, then the estimate does
-LARGE_JUMP = 0.15  # of travel
 LEAK, CALM_LEAK = 0.3, 6.0  # evidence that gathers more slowly than this, a second, is feedback on noise
+ROUGHER = 6.0  # times the calibration's unrest
 CALIBRATED_ROUGHNESS = 25.0  # times the misfit's variance: gusts like the calibration's are in the misfit already
-FLAWLESS_MISFIT, CALM_MISFIT, LOOSE_MISFIT = 0.005, 0.2, 0.45  # of the motion
-UNFAMILIAR_ROUGHNESS = 170.0  # times the misfit's variance: beyond what manoeuvres in calm air bring
-UNFAMILIAR_WEIGHT = 10.0  # added to the roughness weight there
+UNFAMILIAR_WEIGHT = 10.0  # added to the roughness weight beyond `rough_from`
 TUMBLING = 20.0**2  # (deg/s)²
-EXACT_MISFIT, NOISY = 0.02, 0.13  # of the motion: what an exact fit may leave beyond noise, and as noise
-
-
-class Caution(NamedTuple):
-    """The evidence an alarm takes: in errors x seconds in the band, and as a log-likelihood ratio whitened."""
-
-    band_limit: float  # these two must both be passed
-    whitened_limit: float
-    band_alone: float = math.inf
-    whitened_alone: float = math.inf  # in calm air
-    tolerated: float = 0.25  # a smaller loss is never evidence
-    slack: float = 1.0  # errors of shortfall, beyond that, which are not evidence either
-    gust_weight: float = 1.0  # on the variance in the band that no fault explains
-    roughness_weight: float = 0.0  # on the variance that the whitened noise implies, which no controller can hide
-    rough_from: float = math.inf  # the roughness, in misfit variances, from which the air is unlike the calibration's
-    error_floor: float = 0.002  # of travel
-    jump_floor: float = LARGE_JUMP  # of travel
-    jump_s: float = 0.25
-
-
-# Training moves every surface on purpose, in calm air and in one configuration; a log promises none of that.
-TRAINED = Caution(1.0, 24.0, whitened_alone=18.0, gust_weight=0.0, jump_floor=0.008, jump_s=0.04)
-LOGGED = Caution(1.8, 7.0, band_alone=3.5, tolerated=0.16, slack=1.2, roughness_weight=2.8)
-# Gusts cause the attitude error at once, so no filter separates them from it. One of two ailerons is a small loss.
-FROM_ATTITUDE = {
-    "aileron": Caution(math.inf, 1.0, band_alone=3.4, tolerated=0.1, slack=0.9, gust_weight=1.5, jump_s=math.inf),
-    "elevator": Caution(math.inf, 1.0, band_alone=2.2, tolerated=0.3, slack=2.0, gust_weight=0.0, jump_s=math.inf),
-}
+EACH_WAY_S, TRIM_FADES_S = 0.3, 3.5
+FLAWLESS_MARGIN = 0.04  # no fit is flawless at a speed a tenth below its own
+STEADY_MARGIN = 0.02  # further from the calibration's conditions, the trim may keep drifting
 
 _WATCH = np.dtype(
     [
@@ -71,6 +44,9 @@ _WATCH = np.dtype(
         ("verdict", VERDICT),
         *numbers("band_score whitened_score jump_for error"),
         ("quiet", "f8"),  # the variance of v in the band before whatever is happening now
+        ("short_for", "f8", 2),  # the time behind the band's score, with the driver on either side of its mean
+        ("largest_shortfall", "f8"),  # in that time
+        ("rough_unrest", "f8"),  # above this, the air is rougher than the calibration's
         ("calm_scores", "f8", 2),  # under the two calmest filters
         *numbers("information loss_sum failed_for reported moved_at"),
         ("aerodynamic", "?"),
@@ -82,29 +58,23 @@ _WATCH = np.dtype(
 
 
 class RelationWatch:
-    def __init__(self, relation: Relation, fit: RelationFit, step_s: float, blind_to_gusts: bool) -> None:
+    def __init__(self, relation: Relation, fit: RelationFit, step_s: float, caution: Caution, unrest: float) -> None:
+        """`unrest` is the calibration's. With 0, all air counts as rougher than the calibration's."""
         self._watches = np.zeros(1, _WATCH)
         watch = self._watches[0]
-        fill_model(watch["model"], relation, fit, step_s)
-        exact = (
-            fit.origin == "training" and fit.misfit < min(2 * fit.noise, NOISY * fit.motion) + EXACT_MISFIT * fit.motion
-        )
-        caution = FROM_ATTITUDE[relation.subject] if relation.kind == "attitude" else TRAINED if exact else LOGGED
-        if not exact:  # a tight fit to small motions has earned a lower floor
-            caution = caution._replace(
-                error_floor=min(caution.error_floor, 4 * watch["model"]["misfit"] / relation.travel)
-            )
-        calm_misfit = (LOOSE_MISFIT if blind_to_gusts else CALM_MISFIT) * fit.motion
-        if fit.origin != "training" and relation.aerodynamic and fit.misfit < calm_misfit:
-            # Only calm air gives such a fit, so it has never seen how a controller fights gusts.
-            caution = caution._replace(rough_from=0.0 if blind_to_gusts else UNFAMILIAR_ROUGHNESS)
-        if fit.misfit > LOOSE_MISFIT * fit.motion and relation.aerodynamic:
-            caution = caution._replace(band_alone=math.inf)
+        fill_model(watch["model"], relation, fit, step_s, caution.thrust_trim)
         watch["caution"], watch["envelope"] = tuple(caution), msgspec.structs.astuple(fit.envelope)
         watch["verdict"], watch["aerodynamic"] = blank_verdicts(1)[0], relation.aerodynamic
-        watch["flawless"] = exact and fit.misfit < 2 * fit.noise + FLAWLESS_MISFIT * fit.motion
-        watch["feels_gusts"] = exact and relation.subject == "aileron"
-        watch["reported"], watch["moved_at"] = np.nan, -math.inf
+        watch["flawless"], watch["feels_gusts"] = is_flawless(fit), is_exact(fit) and relation.subject == "aileron"
+        watch["rough_unrest"], watch["reported"], watch["moved_at"] = ROUGHER * unrest, np.nan, -math.inf
+
+    @classmethod
+    def usual_unrest(cls, relation: Relation, fit: RelationFit, frames: Frames) -> float:
+        """How rough the air of a calibration was, as a watch sees it."""
+        patient = cls(relation, fit, fit.step_s, Caution(math.inf, math.inf, jump_s=math.inf), 0.0)
+        residual, parts = patient._watches["residual"], np.array_split(frames, 12)
+        seen = [residual["unrest"][0] for part in parts if patient.judge(part)["watching"][-1]]
+        return float(np.median(seen)) if seen else 0.0
 
     def judge(self, frames: Frames) -> Verdicts:
         verdicts = np.empty(len(frames), VERDICT)
@@ -133,7 +103,7 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
                 set_health(verdict, Health.UNKNOWN)
             elif failed:
                 _follow_fault(frame.step, watch, margin)
-            elif _has_failed(frame, watch, watch.caution.tolerated + margin):
+            elif _has_failed(frame, watch, margin):
                 set_health(verdict, Health.FAILED)
             else:
                 _follow_health(frame, watch, margin)
@@ -141,47 +111,76 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
 
 
 @kernel(inline="always")
-def _has_failed(frame: Record, watch: Record, tolerated: float) -> bool:
+def _has_failed(frame: Record, watch: Record, margin: float) -> bool:
     caution = watch.caution
+    tolerated, watch.error = caution.tolerated + margin, _band_error(frame.step, watch, margin)
     _score_band(frame.step, watch, tolerated)
-    _time_jump(frame.step, watch, tolerated)
+    _time_jump(frame.step, watch, margin)
     _score_whitened(frame, watch, tolerated)
     stirred = watch.residual.vv[BAND] > 8 * watch.quiet  # the faintest gusts pass for calm, but are never sudden
+    whitened = watch.whitened_score > caution.whitened_limit
+    in_band = watch.band_score > caution.band_alone or (whitened and watch.band_score > caution.band_limit)
     return (
-        (watch.band_score > caution.band_limit and watch.whitened_score > caution.whitened_limit)
-        or watch.band_score > caution.band_alone
+        (in_band and _is_more_than_trim(watch, margin))
         or (stirred and max(watch.calm_scores[0], watch.calm_scores[1]) > caution.whitened_alone)
         or watch.jump_for > caution.jump_s
     )
 
 
 @kernel(inline="always")
-def _score_band(step: float, watch: Record, tolerated: float) -> None:
-    """In the band, where the fit was checked: a shortfall beyond what the model's errors and the gusts allow."""
+def _is_more_than_trim(watch: Record, margin: float) -> bool:
+    """A change of trim, which the controller answers, looks like a loss. But it is small, shows one way and fades."""
+    one_way, other_way = watch.short_for[0], watch.short_for[1]
+    lasting = one_way + other_way > TRIM_FADES_S and margin < STEADY_MARGIN
+    large = watch.largest_shortfall >= watch.caution.trim_change * watch.model.travel
+    return large or lasting or min(one_way, other_way) > EACH_WAY_S
+
+
+@kernel(inline="always")
+def _band_error(step: float, watch: Record, margin: float) -> float:
+    """The size of v in the band that the model's errors and the gusts account for."""
     residual, caution, model = watch.residual, watch.caution, watch.model
-    roughness = residual.usual[residual.whitest] * model.band_variance[residual.whitest]
-    weight = caution.roughness_weight + UNFAMILIAR_WEIGHT * (roughness > caution.rough_from * model.misfit**2)
-    gusts = max(caution.gust_weight * residual.gusts, weight * (roughness - CALIBRATED_ROUGHNESS * model.misfit**2))
-    watch.error = math.sqrt(max(residual.doubt, (caution.error_floor * model.travel) ** 2, gusts))
+    gusts = caution.gust_weight * residual.gusts
+    if residual.unrest > watch.rough_unrest:
+        roughness = residual.usual[residual.whitest] * model.band_variance[residual.whitest]
+        weight = caution.roughness_weight + UNFAMILIAR_WEIGHT * (roughness > caution.rough_from * model.misfit**2)
+        gusts += caution.rough_gust_weight * residual.gusts
+        gusts = max(gusts, weight * (roughness - CALIBRATED_ROUGHNESS * model.misfit**2))
+    else:
+        residual.gusts *= 1 - step * caution.jolt_fading
+    doubt = residual.doubt + (caution.strangeness_weight * margin * model.motion) ** 2
+    return math.sqrt(max(doubt, (caution.error_floor * model.travel) ** 2, gusts))
+
+
+@kernel(inline="always")
+def _score_band(step: float, watch: Record, tolerated: float) -> None:
+    """In the band, where the fit was checked: a shortfall beyond the error."""
+    residual, caution = watch.residual, watch.caution
     size = abs(residual.z[BAND]) / watch.error
     shortfall = math.copysign(1.0, residual.z[BAND]) * residual.v[BAND] / watch.error
     excess = min(shortfall, REVERSAL * size) - tolerated * size - caution.slack
     rate = min(excess, 6.0) if excess > 0 else max(excess, -4.0) * min(1.0, 0.05 + size / 4)  # stillness proves nothing
     ceiling = min(3 * caution.band_limit, 2 * caution.band_alone)
     watch.band_score = min(max(watch.band_score + step * rate, 0.0), ceiling)
+    if not watch.band_score:
+        watch.short_for[:] = watch.largest_shortfall = 0.0
+    elif excess > 0:
+        watch.short_for[int(residual.z[BAND] > 0)] += step
+        watch.largest_shortfall = max(watch.largest_shortfall, shortfall * watch.error)
 
 
 @kernel(inline="always")
-def _time_jump(step: float, watch: Record, tolerated: float) -> None:
+def _time_jump(step: float, watch: Record, margin: float) -> None:
     """A jump far beyond anything lately seen, which a hard-over causes whether or not the command moves."""
     residual, caution, model = watch.residual, watch.caution, watch.model
     z, v, agitation = residual.z[BAND], residual.v[BAND], 1 + residual.spin / 100
     usual = (6 + 20 / residual.age) * math.sqrt(watch.quiet) + 3 * math.sqrt(residual.doubt)
-    if watch.flawless and watch.quiet < 9 * model.misfit**2:
+    if watch.flawless and margin < FLAWLESS_MARGIN and watch.quiet < 9 * model.misfit**2:
         # Mid-manoeuvre, earlier motion fills the band and hides a loss. A fit this good needs no allowance for it.
         allowed = max(usual + 0.01 * abs(z), 0.75 * caution.error_floor * model.travel * agitation)
     else:
-        allowed = min(caution.jump_floor * agitation, LARGE_JUMP) * model.travel + usual + tolerated * abs(z)
+        floor = min(caution.jump_floor * agitation, LARGE_JUMP) * model.travel
+        allowed = floor + usual + (caution.tolerated + margin) * abs(z)
     watch.jump_for = watch.jump_for + step if abs(v) > allowed else 0.0
     gain = lag_gain(step, min(QUIET_S, residual.age / 3))
     watch.quiet += gain * (min(v * v, 4 * watch.quiet + residual.doubt) - watch.quiet)
@@ -192,7 +191,8 @@ def _score_whitened(frame: Record, watch: Record, tolerated: float) -> None:
     """Whitened, where a controller that fights gusts does not look like a weak surface."""
     step, residual = frame.step, watch.residual
     ratio = _evidence(residual, residual.whitest, residual.variance, tolerated)
-    watch.whitened_score = min(max(watch.whitened_score + ratio - LEAK * step, 0.0), 2 * watch.caution.whitened_limit)
+    ceiling = watch.caution.whitened_limit * (2.0 if watch.band_score else watch.caution.whitened_lead)
+    watch.whitened_score = min(max(watch.whitened_score + ratio - LEAK * step, 0.0), ceiling)
     calm = is_calm(residual) and not frame.gusty and watch.quiet < 2 * residual.doubt and residual.spin < TUMBLING
     for index in range(2):
         score = 0.0

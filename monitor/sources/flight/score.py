@@ -8,6 +8,7 @@ from numba.extending import register_jitable
 
 from agents.tasks import PERIOD_S
 from monitor.sources.flight.settings import Fault
+from monitor.standard_signals import SURFACES
 
 # The rate errors that count as not yet recovered. The mission asks for far less pitch rate than roll rate.
 ROLL_TOLERANCE, PITCH_TOLERANCE = math.radians(1.0), math.radians(0.25)
@@ -16,7 +17,6 @@ MAX_NMAE, MAX_SIDESLIP_DEG, MAX_COMMAND_RATE_DEG_S = 0.05, 5.0, 20.0
 
 # An error is set against the range of its reference, or against this where the reference moves less.
 _LEAST_RANGE = {"p": math.radians(1.0), "q": math.radians(1.0), "phi": math.radians(10.0), "altitude": 50.0}
-_SURFACES = ("aileron", "elevator", "rudder")
 
 _TRACKING = np.dtype([(name, "f8") for name in ("error", "low", "high", "last_miss_s")], align=True)
 _ACTIVITY = np.dtype([(name, "f8") for name in ("last", "squares", "fault_s", "at_fault", "moved_s")], align=True)
@@ -28,7 +28,7 @@ SCORE = np.dtype(
         ("bank_ref", "f8"),
         ("first_roll_s", "f8"),
         *[(name, _TRACKING) for name in _LEAST_RANGE],
-        *[(name, _ACTIVITY) for name in _SURFACES],
+        *[(name, _ACTIVITY) for name in SURFACES],
     ],
     align=True,
 )
@@ -38,13 +38,13 @@ def start_score(score: Any) -> None:
     score.fault_s = score.first_roll_s = math.inf
     for name in _LEAST_RANGE:
         score[name] = (0.0, math.inf, -math.inf, -math.inf)
-    for name in _SURFACES:
+    for name in SURFACES:
         score[name].fault_s = score[name].moved_s = math.inf
 
 
 def expect_fault(score: Any, fault: Fault) -> None:
     score.fault_s = min(score.fault_s, fault.time_s)
-    if fault.surface in _SURFACES:
+    if fault.surface in SURFACES:
         score[fault.surface].fault_s = min(score[fault.surface].fault_s, fault.time_s)
 
 
@@ -93,7 +93,7 @@ def figures(score: Any, finished: bool, first_fault: Fault | None, calm: bool) -
         for name, least in _LEAST_RANGE.items()
     }
     sideslip = math.degrees(score.sideslip)
-    rate = math.degrees(math.sqrt(max(score[name].squares for name in _SURFACES) / score.samples)) / PERIOD_S
+    rate = math.degrees(math.sqrt(max(score[name].squares for name in SURFACES) / score.samples)) / PERIOD_S
     tracked = nmae["nmae_phi"] < MAX_NMAE and nmae["nmae_altitude"] < MAX_NMAE
     recovery = from_roll = None
     if first_fault and finished and calm and first_fault.surface != "engine":
@@ -114,7 +114,7 @@ def figures(score: Any, finished: bool, first_fault: Fault | None, calm: bool) -
 
 def exercised_s(score: Any, fault: Fault) -> float | None:
     """When the failed surface's command first moved enough to show the fault. Thrust is always in use."""
-    if fault.surface not in _SURFACES or fault.time_s > score[fault.surface].fault_s:
+    if fault.surface not in SURFACES or fault.time_s > score[fault.surface].fault_s:
         return fault.time_s
     moved_s = float(score[fault.surface].moved_s)
     return moved_s if math.isfinite(moved_s) else None

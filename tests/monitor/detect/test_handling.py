@@ -96,6 +96,12 @@ def test_saturation_counts_only_in_flight_and_when_it_lasts():
     assert (alert.subject, alert.time_s, alert.end_s) == ("rudder", pytest.approx(53, abs=0.05), 62)
 
 
+def test_a_log_with_no_pitot_tube_flies_by_its_groundspeed():
+    speeds = {"airspeed_m_s": 0 * TIME, "groundspeed_m_s": np.where(TIME < 20, 2.0, 20.0)}
+    (alert,) = alerts({"rudder_norm": 1 + 0 * TIME, **speeds})
+    assert alert.time_s == pytest.approx(23, abs=0.05)
+
+
 def learner(size):
     weights, inputs = size[:, None] * [1.0, -2.0], np.ones((len(TIME), 2))
     return {"learner.input": inputs, "learner.weights": weights, "learner.output": weights.sum(1, keepdims=True)}

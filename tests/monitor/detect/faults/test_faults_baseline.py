@@ -20,3 +20,9 @@ def test_the_elevator_is_judged_with_a_vane_and_no_accelerometer():
     flight = simulated_log(91, "fault.surface=elevator", "fault.time_s=150", lacking=ACCELEROMETERS)
     (alert,) = faults_in(flight, calm_baseline(lacking=ACCELEROMETERS))
     assert (alert.subject, 150 < alert.time_s < 152) == ("elevator", True)
+
+
+@pytest.mark.parametrize("seed", [7, 13])
+def test_slow_rolls_in_a_baseline_are_not_taken_for_a_slow_actuator(seed):
+    baseline = Baseline((HealthyFlight("calm", simulated_log(1, every=2)),))
+    assert faults_in(simulated_log(seed, TURBULENT, every=2), baseline) == []

@@ -236,3 +236,9 @@ def test_alfa(real_data):
 @pytest.mark.parametrize("log", ["px4_csv", "ardupilot/sitl_plane_4.4.3.bin", "ardupilot/vtol.tlog"])
 def test_healthy_autopilot_logs_raise_no_fault(real_data, log):
     assert not faults_in(load(real_data / log))
+
+
+def test_a_real_glider_with_no_accelerometer_calibrates_its_elevator(real_data):
+    monitored = summary_of(load(real_data / "px4_csv")).monitored
+    assert monitored["aileron"].intervals_s
+    assert monitored["elevator"].intervals_s

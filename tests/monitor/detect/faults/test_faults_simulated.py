@@ -43,6 +43,12 @@ def test_the_interval_holds_what_remains(weak_aileron):
     assert 0.2 < low < 0.25 < high < 0.3
 
 
+def test_the_message_follows_the_estimate_as_its_interval_narrows():
+    history = flown(AILERON, "fault.time_s=10", seed=0, duration_s=140)
+    (alert,) = faults(history)
+    assert int(alert.message.split()[2]) == pytest.approx(100 * value(history, "aileron.remaining", 139), abs=2.5)
+
+
 def test_health_is_claimed_only_on_evidence(weak_aileron):
     health = [HEALTH[int(value(weak_aileron, "aileron.health", time_s))] for time_s in (-30, 15, 26, 66, 80)]
     assert health == ["unknown", "not exercised", "healthy", "not exercised", "failed"]
