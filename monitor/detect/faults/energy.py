@@ -8,7 +8,7 @@ from monitor.detect.faults.filters import lag_gain
 from monitor.detect.faults.frames import GRAVITY, Condition, Frames, Record, Records, Term, numbers
 from monitor.detect.faults.inputs import Input
 from monitor.detect.faults.verdicts import VERDICT, Health, Verdicts, set_health
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 
 READY_S, USUAL_S, SMOOTHING_S = 15.0, 60.0, 1.5
 NOSE_UP_DEG = 3.0  # above the usual demand
@@ -35,7 +35,7 @@ def judge_energy(frames: Frames, states: Records, verdicts: Verdicts) -> None:
         verdicts[row] = verdict
 
 
-@kernel(inline="always")
+@helper
 def _is_starved(frame: Record, state: Record, speed: float) -> bool:
     step, demand = frame.step, frame.signals[Input.THETA_REF]
     if not state.age:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 from monitor.signals import Floats
 
 # Below this band lie trim, fuel and flaps; above it, vibration and actuators' finer dynamics.
@@ -17,13 +17,13 @@ BAND_STATES = 3
 DELAY_SLOTS = 32  # a power of two, above the longest delay in steps
 
 
-@kernel(inline="always")
+@helper
 def band_gains(step: float, count: float) -> tuple[float, float]:
     """Gains of the two smoothing stages and of the mean, which starts as a plain average."""
     return BAND_HIGH * step / (1 + BAND_HIGH * step / 2), max(BAND_LOW * step / (1 + BAND_LOW * step / 2), 1 / count)
 
 
-@kernel(inline="always")
+@helper
 def band_step(state: Floats, slot: int, value: float, smoothing: float, forgetting: float) -> float:
     state[0, slot] += forgetting * (value - state[0, slot])
     state[1, slot] += smoothing * (value - state[0, slot] - state[1, slot])
@@ -51,7 +51,7 @@ def band_pass(values: Floats, steps: Floats, lags_s: Floats) -> Floats:
     return result
 
 
-@kernel(inline="always")
+@helper
 def lag_gain(step: float, lag_s: float) -> float:
     return step / (step + lag_s)
 

@@ -23,7 +23,7 @@ from monitor.detect.faults.verdicts import (
     set_health,
     strangeness,
 )
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 
 TICK_S = 0.075  # the shortest time between two updates
 SMOOTHING_S = 0.15
@@ -112,7 +112,7 @@ def _judge(frames: Frames, states: Records, verdicts: Verdicts) -> None:
         verdicts[row] = verdict
 
 
-@kernel(inline="always")
+@helper
 def _comparable(frame: Record, state: Record) -> bool:
     if not state.frozen:
         return frame.condition == Condition.FLYING.value
@@ -120,7 +120,7 @@ def _comparable(frame: Record, state: Record) -> bool:
     return same_drag and math.isfinite(strangeness(frame, state.envelope, True))
 
 
-@kernel(inline="always")
+@helper
 def _tick(frame: Record, state: Record) -> bool:
     step, verdict = state.elapsed, state.verdict
     force = frame.signals[Input.AY if state.predictor == Predictor.SIDE_FORCE.value else Input.AX]
@@ -150,7 +150,7 @@ def _tick(frame: Record, state: Record) -> bool:
     return True
 
 
-@kernel(inline="always")
+@helper
 def _read_features(frame: Record, state: Record) -> bool:
     """Each feature is scaled so that its usual variation is about one. A sensor that is not there reads zero."""
     signals, raw = frame.signals, state.raw
@@ -177,7 +177,7 @@ def _read_features(frame: Record, state: Record) -> bool:
     return True
 
 
-@kernel(inline="always")
+@helper
 def _start(state: Record, force: float) -> None:
     if not (state.cumulative and state.learned_s) and state.verdict.health != Health.FAILED.value:
         state.weights[:] = state.covariance[:] = 0.0
@@ -190,7 +190,7 @@ def _start(state: Record, force: float) -> None:
     state.force, state.age, state.departed_for = force, 0.0, 0.0
 
 
-@kernel(inline="always")
+@helper
 def _leverage(state: Record, features: Record) -> float:
     """x P x, leaving P x in `gain`."""
     state.gain[:] = 0.0
@@ -203,7 +203,7 @@ def _leverage(state: Record, features: Record) -> float:
     return total
 
 
-@kernel(inline="always")
+@helper
 def _learn(step: float, state: Record, slot: Record) -> None:
     if state.frozen:
         return
@@ -228,7 +228,7 @@ def _learn(step: float, state: Record, slot: Record) -> None:
     state.mean_force += step / min(state.learned_s, 30.0) * (slot[_FORCE_SLOT] - state.mean_force)
 
 
-@kernel(inline="always")
+@helper
 def _has_other_cause(frame: Record, state: Record, deficit: float) -> bool:
     """Whether a healthy engine could leave this much less force than the throttle was expected to give."""
     fall = state.mean_force - state.force
@@ -242,7 +242,7 @@ def _has_other_cause(frame: Record, state: Record, deficit: float) -> bool:
     return throttling_back or risen or deficit < SWING_ERROR * abs(fall - deficit)
 
 
-@kernel(inline="always")
+@helper
 def _lasting_s(frame: Record, state: Record) -> float:
     """A throttle that is not logged comes back for as long as a gust or a dive leaves the aircraft too fast."""
     if state.predictor != Predictor.PITCH_DEMAND.value:
@@ -251,7 +251,7 @@ def _lasting_s(frame: Record, state: Record) -> float:
     return state.rule.lasting_s * max(speed / NIMBLE_M_S, 1.0)
 
 
-@kernel(inline="always")
+@helper
 def _weigh(frame: Record, state: Record, deficit: float) -> None:
     step, verdict, rule = state.elapsed, state.verdict, state.rule
     thrust = 0.0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.detect.faults.inputs import Input, Inputs
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 from monitor.signals import Block, Flags, Floats
 
 Record: TypeAlias = Any  # one element of a structured array, whose fields a kernel reads as attributes
@@ -152,7 +152,7 @@ def _fill(frames: Frames, values: Floats, restarts: Flags, present: NDArray[np.i
             frame.signals[place] = state.before[place] = state.held[place]
 
 
-@kernel(inline="always")
+@helper
 def _describe_air(frame: Record, state: Record) -> None:
     airspeed, height = state.held[Input.AIRSPEED], state.held[Input.ALTITUDE]
     state.pitot_works |= airspeed > FLYING_M_S  # a log without a pitot tube often holds zeros
@@ -165,7 +165,7 @@ def _describe_air(frame: Record, state: Record) -> None:
     state.climb = frame.climb = state.climb + 1.5 * rise if math.isfinite(rise) else 0.0
 
 
-@kernel(inline="always")
+@helper
 def _condition(frame: Record, state: Record) -> int:
     held, before = state.held, state.before
     _follow_take_off(frame, state)
@@ -190,7 +190,7 @@ def _condition(frame: Record, state: Record) -> int:
     return Condition.FLYING.value
 
 
-@kernel(inline="always")
+@helper
 def _follow_take_off(frame: Record, state: Record) -> None:
     """A run that starts at speed is airborne. Otherwise the aircraft must leave the height at which it was slow."""
     held = state.held
@@ -209,7 +209,7 @@ def _follow_take_off(frame: Record, state: Record) -> None:
         state.airborne = True
 
 
-@kernel(inline="always")
+@helper
 def _aerodynamic_terms(frame: Record, state: Record) -> None:
     now, before, step, terms = state.held, state.before, frame.step, frame.signals
     per_speed = 1 / (frame.speed if frame.speed >= STOPPED_M_S else NOMINAL_M_S)
@@ -246,7 +246,7 @@ def _aerodynamic_terms(frame: Record, state: Record) -> None:
     terms[Term.SIDESLIP], terms[Term.INCIDENCE] = sideslip, incidence
 
 
-@kernel(inline="always")
+@helper
 def _attitude_terms(frame: Record, state: Record) -> None:
     """Attitude is often logged more slowly than the gyros, which carry it forward between its samples."""
     now, before, step, terms = state.held, state.before, frame.step, frame.signals
@@ -266,11 +266,11 @@ def _attitude_terms(frame: Record, state: Record) -> None:
     terms[Term.PITCH_ERROR] = following * (now[Input.THETA_REF] - state.pitch)
 
 
-@kernel(inline="always")
+@helper
 def _mean(state: Record, place: int) -> float:
     return 0.5 * (state.held[place] + state.before[place])
 
 
-@kernel(inline="always")
+@helper
 def or_zero(value: float) -> float:
     return value if math.isfinite(value) else 0.0

@@ -22,7 +22,7 @@ from monitor.detect.faults.filters import (
 from monitor.detect.faults.frames import Record, numbers, or_zero
 from monitor.detect.faults.inputs import Input
 from monitor.detect.faults.relations import MAX_TERMS, Relation
-from monitor.kernels import kernel
+from monitor.kernels import helper
 
 RECENT_S, USUAL_S, GUSTS_S, UNREST_S = 0.5, 10.0, 5.0, 4.0
 REVERSAL = 2.2  # the largest loss that a fault explains
@@ -85,7 +85,7 @@ def fill_model(model: Record, relation: Relation, fit: RelationFit, step_s: floa
     model["inertia"] = fit.coefficients[0] if relation.aerodynamic else 0.0
 
 
-@kernel(inline="always")
+@helper
 def advance(frame: Record, model: Record, state: Record, failed: bool) -> bool:
     """Take one step. False where the frame cannot be used, after which `count` and `cursor` must be zeroed."""
     step, command = frame.step, frame.signals[model.driver]
@@ -124,7 +124,7 @@ def advance(frame: Record, model: Record, state: Record, failed: bool) -> bool:
     return True
 
 
-@kernel(inline="always")
+@helper
 def _actuate(command: float, step: float, model: Record, state: Record) -> float:
     """Where a healthy surface would be."""
     if not state.cursor:
@@ -137,7 +137,7 @@ def _actuate(command: float, step: float, model: Record, state: Record) -> float
     return newer + model.part_delay * (older - newer)
 
 
-@kernel(inline="always")
+@helper
 def _whiten(z_now: float, v_now: float, model: Record, state: Record) -> None:
     for index in range(BAND):
         first, second, zero = model.first_pole[index], model.second_pole[index], model.zero[index]
@@ -148,7 +148,7 @@ def _whiten(z_now: float, v_now: float, model: Record, state: Record) -> None:
     state.last_z, state.last_v = z_now, v_now
 
 
-@kernel(inline="always")
+@helper
 def _follow_noise(step: float, state: Record, recent_gain: float, usual_gain: float, failed: bool) -> None:
     """Track each filter's variance and choose the whitest. What a fault explains is not counted as noise."""
     least, unexplained = math.inf, 0.0
@@ -175,20 +175,20 @@ def _follow_noise(step: float, state: Record, recent_gain: float, usual_gain: fl
     state.gusts = max(state.gusts * (1 - step / GUSTS_S), unexplained)
 
 
-@kernel(inline="always")
+@helper
 def _follow_unrest(model: Record, state: Record, gain: float) -> None:
     """Its rise is limited, so that the single jolt with which a fault begins does not pass for rough air."""
     seen = state.unexplained[_TELLING] * model.band_variance[_TELLING]
     state.unrest += gain * ((min(seen, 4 * state.unrest) if state.age > WARM_UP_S else seen) - state.unrest)
 
 
-@kernel(inline="always")
+@helper
 def is_calm(state: Record) -> bool:
     """Whether the calmest filter leaves only the sensors' noise, apart from what a fault explains."""
     return state.background[0] < 1.1 * state.background[1] and state.unexplained[0] < 12 * state.background[0]
 
 
-@kernel(inline="always")
+@helper
 def _follow_doubt(frame: Record, model: Record, state: Record, gain: float) -> None:
     banded = state.band[BAND_STATES - 1]
     novelty = parting = thrust = 0.0

@@ -16,6 +16,7 @@ from monitor.detect.faults.subjects import Subject, Watched
 from monitor.detect.faults.surfaces import SurfaceCheck
 from monitor.detect.faults.thrust import force_checks
 from monitor.detect.faults.verdicts import VERDICT, Health, Verdicts, blank_verdicts
+from monitor.detect.faults.watch import compile_kernels
 from monitor.signals import Block, Flags, Floats
 from monitor.standard_signals import SURFACES
 
@@ -50,6 +51,8 @@ class FaultDetector(Stage):
             self._calibrate(baseline.frames(inputs), "baseline")
 
     def process(self, block: Block, restarts: Flags) -> Output:
+        if not self._conditions.any() and any(isinstance(check, SurfaceCheck) for check in self.checks):
+            compile_kernels()  # on the first block
         parts: dict[Check, list[Verdicts]] = defaultdict(list)
         for start in range(0, len(block) if self.checks else 0, CHUNK_ROWS):
             stop = start + CHUNK_ROWS

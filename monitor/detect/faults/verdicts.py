@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from monitor.detect.faults.frames import Condition, Frames, Record, Records, numbers
 from monitor.detect.faults.inputs import Input
-from monitor.kernels import kernel
+from monitor.kernels import helper
 
 SPEED_RANGE = 1.7  # times the calibration's slowest and fastest
 DENSITY_RANGE = 1.8
@@ -71,12 +71,12 @@ def blank_verdicts(count: int) -> Verdicts:
     return np.tile(_BLANK.view(np.uint8), count).view(VERDICT)
 
 
-@kernel(inline="always")
+@helper
 def set_estimate(verdict: Record, remaining: float, spread: float) -> None:
     verdict.remaining, verdict.low, verdict.high = remaining, remaining - spread, remaining + spread
 
 
-@kernel(inline="always")
+@helper
 def set_health(verdict: Record, health: Health) -> None:
     """Nothing clears a fault. A subject that is not being judged has no estimate."""
     if verdict.health != Health.FAILED.value:
@@ -85,7 +85,7 @@ def set_health(verdict: Record, health: Health) -> None:
             set_estimate(verdict, np.nan, np.nan)
 
 
-@kernel(inline="always")
+@helper
 def mark_revision(verdict: Record, reported: float) -> float:
     """Ask for a new message when the estimate is sound and no longer the one reported. Returns what now stands."""
     width = verdict.high - verdict.low
@@ -94,7 +94,7 @@ def mark_revision(verdict: Record, reported: float) -> float:
     return verdict.remaining if verdict.revised else reported
 
 
-@kernel(inline="always")
+@helper
 def strangeness(frame: Record, envelope: Record, needs_same_air: bool) -> float:
     """The extra loss to tolerate away from the calibration's conditions; infinite where nothing can be said."""
     if frame.condition != Condition.FLYING.value:

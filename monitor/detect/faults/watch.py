@@ -7,8 +7,8 @@ import numpy as np
 
 from monitor.detect.faults.calibration import RelationFit
 from monitor.detect.faults.caution import LARGE_JUMP, Caution, is_exact, is_flawless
-from monitor.detect.faults.filters import REORDER, WARM_UP_S, lag_gain
-from monitor.detect.faults.frames import Condition, Frames, Record, Records, numbers
+from monitor.detect.faults.filters import REORDER, WARM_UP_S, band_pass, lag_gain
+from monitor.detect.faults.frames import FRAME, Condition, Frames, Record, Records, numbers
 from monitor.detect.faults.relations import Relation
 from monitor.detect.faults.residual import BAND, MODEL, RESIDUAL, REVERSAL, advance, fill_model, is_calm
 from monitor.detect.faults.verdicts import (
@@ -22,7 +22,7 @@ from monitor.detect.faults.verdicts import (
     set_health,
     strangeness,
 )
-from monitor.kernels import kernel
+from monitor.kernels import helper, kernel
 
 QUIET_S, MEMORY_S = 20.0, 8.0
 ONSET_S, SETTLED_S = 0.4, 1.2  # after an alarm: the filters start again, then the estimate does
@@ -82,6 +82,12 @@ class RelationWatch:
         return verdicts
 
 
+def compile_kernels() -> None:
+    """Those of a calibration and its watch, which would otherwise hold up a run in mid-flight."""
+    band_pass(np.empty((0, 1)), np.empty(0), np.zeros(1))
+    _judge(np.empty(0, FRAME), np.zeros(1, _WATCH), blank_verdicts(0))
+
+
 @kernel(fastmath=REORDER)
 def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
     watch: Record = watches[0]
@@ -110,7 +116,7 @@ def _judge(frames: Frames, watches: Records, verdicts: Verdicts) -> None:
         verdicts[row] = verdict
 
 
-@kernel(inline="always")
+@helper
 def _has_failed(frame: Record, watch: Record, margin: float) -> bool:
     caution = watch.caution
     tolerated, watch.error = caution.tolerated + margin, _band_error(frame.step, watch, margin)
@@ -127,7 +133,7 @@ def _has_failed(frame: Record, watch: Record, margin: float) -> bool:
     )
 
 
-@kernel(inline="always")
+@helper
 def _is_more_than_trim(watch: Record, margin: float) -> bool:
     """A change of trim, which the controller answers, looks like a loss. But it is small, shows one way and fades."""
     one_way, other_way = watch.short_for[0], watch.short_for[1]
@@ -136,7 +142,7 @@ def _is_more_than_trim(watch: Record, margin: float) -> bool:
     return large or lasting or min(one_way, other_way) > EACH_WAY_S
 
 
-@kernel(inline="always")
+@helper
 def _band_error(step: float, watch: Record, margin: float) -> float:
     """The size of v in the band that the model's errors and the gusts account for."""
     residual, caution, model = watch.residual, watch.caution, watch.model
@@ -152,7 +158,7 @@ def _band_error(step: float, watch: Record, margin: float) -> float:
     return math.sqrt(max(doubt, (caution.error_floor * model.travel) ** 2, gusts))
 
 
-@kernel(inline="always")
+@helper
 def _score_band(step: float, watch: Record, tolerated: float) -> None:
     """In the band, where the fit was checked: a shortfall beyond the error."""
     residual, caution = watch.residual, watch.caution
@@ -169,7 +175,7 @@ def _score_band(step: float, watch: Record, tolerated: float) -> None:
         watch.largest_shortfall = max(watch.largest_shortfall, shortfall * watch.error)
 
 
-@kernel(inline="always")
+@helper
 def _time_jump(step: float, watch: Record, margin: float) -> None:
     """A jump far beyond anything lately seen, which a hard-over causes whether or not the command moves."""
     residual, caution, model = watch.residual, watch.caution, watch.model
@@ -186,7 +192,7 @@ def _time_jump(step: float, watch: Record, margin: float) -> None:
     watch.quiet += gain * (min(v * v, 4 * watch.quiet + residual.doubt) - watch.quiet)
 
 
-@kernel(inline="always")
+@helper
 def _score_whitened(frame: Record, watch: Record, tolerated: float) -> None:
     """Whitened, where a controller that fights gusts does not look like a weak surface."""
     step, residual = frame.step, watch.residual
@@ -202,7 +208,7 @@ def _score_whitened(frame: Record, watch: Record, tolerated: float) -> None:
         watch.calm_scores[index] = max(score, 0.0)
 
 
-@kernel(inline="always")
+@helper
 def _evidence(residual: Record, index: int, variance: float, tolerated: float) -> float:
     """One sample's log-likelihood ratio of a loss of 60 % against none, bounded so that no sample decides alone."""
     z, v = residual.z[index], residual.v[index]
@@ -210,12 +216,12 @@ def _evidence(residual: Record, index: int, variance: float, tolerated: float) -
     return min(max(ratio, -3.0), 3.0)
 
 
-@kernel(inline="always")
+@helper
 def _with_misfit(residual: Record, index: int, variance: float) -> float:
     return variance + 0.003 * residual.zz[index] + 1e-100
 
 
-@kernel(inline="always")
+@helper
 def _follow_health(frame: Record, watch: Record, margin: float) -> None:
     _estimate(frame.step, watch, margin, False)
     if abs(watch.residual.z[BAND]) > max(2 * watch.error, 0.06 * watch.model.motion):
@@ -227,7 +233,7 @@ def _follow_health(frame: Record, watch: Record, margin: float) -> None:
         watch.verdict.health = Health.HEALTHY.value if proven else Health.UNKNOWN.value
 
 
-@kernel(inline="always")
+@helper
 def _follow_fault(step: float, watch: Record, margin: float) -> None:
     """The step in trim that a fault brings would bias the estimate, so the filters start again after it."""
     residual, verdict = watch.residual, watch.verdict
@@ -245,7 +251,7 @@ def _follow_fault(step: float, watch: Record, margin: float) -> None:
         watch.reported = mark_revision(verdict, watch.reported)
 
 
-@kernel(inline="always")
+@helper
 def _estimate(step: float, watch: Record, margin: float, keep_while_still: bool) -> None:
     """A weighted regression of v on z: in the band, unless gusts are what moves the surface."""
     residual, model = watch.residual, watch.model

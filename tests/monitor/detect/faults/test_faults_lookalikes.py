@@ -25,7 +25,7 @@ def named(plan, *lacking):
     ],
 )
 def test_a_change_of_speed_is_no_fault(aircraft, seed, factor, at_s, manoeuvres, rate_hz, lacking):
-    plan = Plan(aircraft, seed, speed_factor=factor, fault_s=at_s, manoeuvres=manoeuvres, rate_hz=rate_hz)
+    plan = Plan(aircraft, seed, None, 1.0, at_s, 240, speed_factor=factor, manoeuvres=manoeuvres, rate_hz=rate_hz)
     assert named(plan, *lacking) == []
 
 

@@ -44,7 +44,7 @@ def test_the_interval_holds_what_remains(weak_aileron):
 
 
 def test_the_message_follows_the_estimate_as_its_interval_narrows():
-    history = flown(AILERON, "fault.time_s=10", seed=0, duration_s=140)
+    history = flown(AILERON, "fault.time_s=30", seed=2, duration_s=140)
     (alert,) = faults(history)
     assert int(alert.message.split()[2]) == pytest.approx(100 * value(history, "aileron.remaining", 139), abs=2.5)
 
@@ -105,6 +105,11 @@ def test_lost_thrust_is_found_and_measured(ramp_s, latest_s):
     assert alert.subject == "engine"
     assert 67 < alert.time_s < latest_s
     assert value(history, "engine.remaining", 129) == pytest.approx(0.4, abs=0.06)
+
+
+def test_a_fly_by_wire_aircraft_that_slows_with_no_thrust_has_no_other_fault():
+    history = flown("aircraft.model=f16", "fault.surface=engine", "fault.remaining=0", seed=1, duration_s=130)
+    assert [alert.subject for alert in faults(history)] == ["engine"]
 
 
 def test_an_export_calibrates_on_its_training_rows_as_the_run_did(weak_aileron):
