@@ -5,6 +5,7 @@ processes compile the stages' kernels meanwhile, and leave them in the cache. Wh
 first called, as usual.
 """
 
+import gc
 import importlib
 import subprocess
 import sys
@@ -67,4 +68,5 @@ def _compile(group: str, info: RunInfo) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # it would take a seventh of the time, and this process is short
     _compile(sys.argv[1], msgspec.json.decode(sys.stdin.buffer.read(), type=RunInfo))

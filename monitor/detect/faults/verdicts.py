@@ -16,10 +16,7 @@ SPEED_RANGE = 1.7  # times the calibration's slowest and fastest
 DENSITY_RANGE = 1.8
 NEAR_STALL_DEG = 10.0
 SOUND_WIDTH = 0.3  # of the interval of an estimate that is worth a message
-LEAST_CHANGE, NOTABLE_CHANGE = (
-    0.02,
-    0.08,
-)  # between these, a change is worth one if the interval excludes the old figure
+LEAST_CHANGE, NOTABLE_CHANGE = 0.02, 0.08  # between these, one is due if the interval excludes the old figure
 
 
 class Health(IntEnum):
