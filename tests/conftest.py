@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -25,7 +24,8 @@ def private_user_folders(tmp_path_factory):
 @pytest.fixture(scope="session")
 def real_data():
     """Public logs and policies, which their licences keep out of the repository."""
-    folder = Path(os.environ.get("WINGSIGHT_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip(f"no real data at {folder}; set WINGSIGHT_DATA")
-    return folder
+    from tests.support import DATA  # only now, since numpy reads the thread settings above when it is imported
+
+    if not DATA.is_dir():
+        pytest.skip(f"no real data at {DATA}; set WINGSIGHT_DATA")
+    return DATA

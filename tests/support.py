@@ -1,6 +1,7 @@
 """Helpers that tests of every area share."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from monitor.signals import TIME, Block, Channel, RunInfo
 from monitor.sources.block import BlockSource
 
 ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("WINGSIGHT_DATA", ROOT.parent / "shared" / "data"))  # public logs and policies
 
 
 class ArraySource(BlockSource):

@@ -66,8 +66,8 @@ def measure_csv(path, megabytes, extra_columns, decimals, with_text=False):
     write_csv(path, 25, extra_columns, decimals, with_text)
     run("-m", "monitor", "check", path)  # large enough to compile every kernel
     write_csv(path, megabytes, extra_columns, decimals, with_text)
-    pandas = run("-c", f"import pandas; pandas.read_csv({str(path)!r})")
-    ours = run("-m", "monitor", "check", path)
+    commands = (("-c", f"import pandas; pandas.read_csv({str(path)!r})"), ("-m", "monitor", "check", path))
+    pandas, ours = np.median([[run(*command) for command in commands] for _ in range(3)], axis=0)
     name = f"check, {megabytes} MB CSV of {13 + extra_columns + with_text} columns, {decimals} decimals"
     name += ", dates and a mode" * with_text
     report(name, ours[0], "s")

@@ -2,12 +2,10 @@
 
 import csv
 import math
-import os
 import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -22,9 +20,8 @@ from tests.benchmarks.flights import TURBULENT, blocks
 from tests.benchmarks.measure import report
 from tests.faults import faults_in, simulated_log, without
 from tests.jsbsim_flights import AIRCRAFT, Plan, fly
-from tests.support import ROOT
+from tests.support import DATA
 
-DATA = Path(os.environ.get("WINGSIGHT_DATA", ROOT.parent / "shared" / "data"))
 FACTORS = (0.5, 0.7, 0.85, 1.0, 1.2, 1.4, 2.0)  # the thresholds that are tried, as multiples of the shipped ones
 FIRST_SEED = 5000  # the detector was tuned on seeds below 1200
 

@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 from monitor.sources.udp import DEFAULT_HOST, DEFAULT_PORT
-from tests.support import ROOT, wingsight
+from tests.support import DATA, ROOT, wingsight
 
 WINDOW_S = 12
 WINDOW_COMMANDS = {"", "start", "run", "replay", "review", "compare", "watch", "listen"}
@@ -56,7 +56,7 @@ def furnish(folder, text):
     for name, origin in PUBLIC_FILES.items():
         if name.split("/")[0] in text:
             (folder / name).parent.mkdir(exist_ok=True)
-            shutil.copy(Path(os.environ["WINGSIGHT_DATA"]) / origin, folder / name)
+            shutil.copy(DATA / origin, folder / name)
     for seed, (name, scenario) in enumerate(SIMULATED_LOGS.items()):
         if name in text:
             wingsight("run", scenario, "--headless", "--seed", seed, "--out", folder / "made.arrows", "--force")

@@ -1,4 +1,4 @@
-"""The Citation against a 3-2-1-1 manoeuvre of TU Delft's Simulink model: python -m tests.benchmarks.study_plant CSV."""
+"""The Citation against a 3-2-1-1 manoeuvre of TU Delft's Simulink model, from the public data or a given CSV."""
 
 import math
 import sys
@@ -9,6 +9,7 @@ from monitor.sources.flight.citation import airframe
 from sim.air import Gust
 from sim.citation import advance, evaluate, trim
 from tests.benchmarks.measure import report
+from tests.support import DATA
 
 CALM = Gust(0.0, 0.0, 0.0, 0.0)
 
@@ -34,9 +35,7 @@ def errors(path):
 
 
 def main():
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    for name, error in errors(sys.argv[1]).items():
+    for name, error in errors(sys.argv[1] if sys.argv[1:] else DATA / "citation" / "simulink_3211.csv").items():
         report(f"{name}: RMS error over range", 100 * error, "%")
 
 

@@ -1,8 +1,5 @@
 """Do the published landers land, what drives their engines, and when is a state called unfamiliar?"""
 
-import os
-from pathlib import Path
-
 import numpy as np
 
 from monitor.explain.background import RollingBackground
@@ -10,7 +7,7 @@ from monitor.pipeline import Pipeline
 from monitor.signals import EPISODE
 from tests.benchmarks.measure import report
 from tests.monitor.policies.support import REAL_ZIPS, watch
-from tests.support import ROOT, all_samples, run_source
+from tests.support import DATA, all_samples, run_source
 
 LANDERS = ("a2c_LunarLander-v2", "ddpg_LunarLanderContinuous-v2")
 FIRST_SEED = 1000
@@ -18,7 +15,7 @@ STORM = {"enable_wind": True, "wind_power": 20.0, "turbulence_power": 2.0}
 
 
 def published(name, suffix=".zip"):
-    folder = Path(os.environ.get("WINGSIGHT_DATA", ROOT.parent / "shared" / "data"))
+    folder = DATA
     if not folder.is_dir():
         raise SystemExit(f"no real data at {folder}; set WINGSIGHT_DATA")
     return folder / "policies" / (name + suffix)
