@@ -92,7 +92,7 @@ def _judge_log(path: Path, options: LogOptions, progress: Progress) -> History:
 def history_of(source: Source, progress: Progress = no_progress, path: Path | None = None) -> History:
     """Run a source to its end through the pipeline. A large run is spooled to disk for as long as its History lives."""
     info, spool = source.info, None
-    if (info.end_s or 0) / info.period_s * sum(channel.width or 1 for channel in info.channels) * 8 > CACHE_BYTES:
+    if (info.end_s or 0) / info.period_s * info.values_per_row * 8 > CACHE_BYTES:
         spool = _new_spool()
     pipeline = Pipeline(source, Recorder(Path(spool.name) / f"run{SUFFIX}") if spool else None)
     history = History(pipeline.info, path)

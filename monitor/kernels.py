@@ -47,6 +47,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return compile_lazily
 
 
+@cache
 def _writable(folder: Path) -> bool:
     """Otherwise numba would cache inside the install, where it misses edits, or fail if that is read-only too."""
     with suppress(OSError):

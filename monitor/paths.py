@@ -14,6 +14,11 @@ ROOT = Path(__file__).resolve().parent.parent
 RESOURCES = ROOT / "resources"
 
 
+def built_in_files(folder: str, suffix: str) -> dict[str, Path]:
+    """The resources of one kind, by the names that users give them."""
+    return {path.stem: path for path in sorted((RESOURCES / folder).glob(f"*{suffix}"))}
+
+
 def data_folder() -> Path:
     return platformdirs.user_data_path("wingsight", appauthor=False)
 

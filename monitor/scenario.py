@@ -10,7 +10,7 @@ import msgspec
 
 from monitor.contracts import Source
 from monitor.errors import InputError, refuse_newer
-from monitor.paths import RESOURCES
+from monitor.paths import built_in_files
 from monitor.registry import SCENARIO_KINDS
 from monitor.settings import convert, lookup, read_toml, with_overrides
 
@@ -36,7 +36,7 @@ class LoadedScenario:
 
 
 def built_in_scenarios() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((RESOURCES / "scenarios").glob("*.toml"))}
+    return built_in_files("scenarios", ".toml")
 
 
 def load_scenario(name: str, overrides: Iterable[str] = ()) -> LoadedScenario:

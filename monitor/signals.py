@@ -15,6 +15,7 @@ Columns: TypeAlias = Mapping[str, Floats]
 TIME = "time_s"
 PHASE = "phase"
 EPISODE = "episode"
+FLIGHT_MODE = "flight_mode"
 
 # What only a simulator can know. Detectors never get channels with these prefixes.
 HIDDEN_PREFIXES = ("truth.", "twin.")
@@ -104,6 +105,10 @@ class RunInfo(msgspec.Struct, frozen=True, omit_defaults=True):
     def gap_s(self) -> float:
         """A longer time between two samples is a gap."""
         return max(0.3, 5 * self.period_s)
+
+    @property
+    def values_per_row(self) -> int:
+        return sum(channel.width or 1 for channel in self.channels)
 
     def fraction_done(self, start_s: float, now_s: float) -> float:
         """0 where the end is not known."""

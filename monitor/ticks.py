@@ -2,6 +2,8 @@
 
 import math
 
+LARGEST = 1e30  # that sets an axis' range: a damaged log can hold numbers that no axis fits
+
 _CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200)
 
 

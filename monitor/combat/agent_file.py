@@ -14,7 +14,7 @@ from agents.dqn_settings import Training
 from monitor.combat.vocabulary import FEATURES
 from monitor.detect.familiarity import Familiarity
 from monitor.errors import InputError, refuse_newer
-from monitor.paths import RESOURCES, replacing
+from monitor.paths import built_in_files, replacing
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 16 << 20
@@ -48,7 +48,7 @@ class _Header(msgspec.Struct):
 
 
 def built_in_agents() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((RESOURCES / "agents").glob("*.npz"))}
+    return built_in_files("agents", ".npz")
 
 
 def save_agent(agent: Agent, path: Path) -> None:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, SPEED_WORDS, TURN_WORDS, q_tables
 from monitor.errors import InputError, refuse_newer
-from monitor.paths import RESOURCES, replacing
+from monitor.paths import built_in_files, replacing
 from monitor.settings import convert, lookup, read_toml
 from monitor.signals import Block, Flags, Floats, RunInfo
 
@@ -132,9 +132,11 @@ def _top_reason(q: Floats, actions: NDArray[np.int64], fitting: Flags) -> NDArra
 
 def load_rules(path: Path | None = None) -> RuleBook:
     """A rules file, or built-in rules by their name."""
-    built_in = {each.stem: each for each in (RESOURCES / "rules").glob("*.toml")}
-    if path is None or not path.exists():
-        path = built_in.get(str(path).lower(), path) if path else built_in["default"]
+    built_in = built_in_files("rules", ".toml")
+    if path is None:
+        path = built_in["default"]
+    elif not path.exists():
+        path = built_in.get(str(path).lower(), path)
     return rules_from(read_toml(path), str(path))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_AIMS, COMPONENT_NAMES
+from monitor.explain.wording import with_minus
 from monitor.signals import Flags, Floats
 
 NEAR_TIE = 0.005  # rollouts bear out a smaller gap too seldom to call it a preference
@@ -50,7 +51,7 @@ class Preference(NamedTuple):
 
     def _listed(self, components: tuple[int, ...]) -> str:
         parts = (f"{COMPONENT_AIMS[c]} ({COMPONENT_NAMES[c]} {self.differences[c]:+.3f})" for c in components)
-        return " and ".join(parts).replace("-", "−")
+        return with_minus(" and ".join(parts))
 
 
 def compare_actions(q: Floats, action: int, foil: int) -> Preference:

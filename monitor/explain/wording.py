@@ -12,8 +12,12 @@ _PROBABILITY = "probability"  # a unit that is not written after a number
 _WORTH_NAMING = 0.25  # of the largest contribution
 
 
+def with_minus(text: str) -> str:
+    return text.replace("-", "−")
+
+
 def figure(value: float, signed: bool = False, digits: int = 3) -> str:
-    return f"{value + 0.0:{'+' if signed and value else ''}.{digits}g}".replace("-", "−")
+    return with_minus(f"{value + 0.0:{'+' if signed and value else ''}.{digits}g}")
 
 
 def amount(value: float, channel: Channel, signed: bool = False, digits: int = 3) -> str:
@@ -38,7 +42,7 @@ def listed(names: Sequence[str]) -> str:
 
 def span_text(span: tuple[float, float]) -> str:
     decimals = 0 if span[1] - span[0] >= 10 else 1
-    return f"{span[0]:z.{decimals}f} to {span[1]:z.{decimals}f} s".replace("-", "−")
+    return with_minus(f"{span[0]:z.{decimals}f} to {span[1]:z.{decimals}f} s")
 
 
 def in_sentence(channel: Channel) -> str:

@@ -36,7 +36,7 @@ def format_of(path: Path) -> Format:
 
 def rows_holding(values: int, history: "History") -> int:
     """How many rows to write at once, so that a wide run takes no more memory than a narrow one."""
-    return max(_LEAST_ROWS, values // sum(channel.width or 1 for channel in history.info.channels))
+    return max(_LEAST_ROWS, values // history.info.values_per_row)
 
 
 def export(history: "History", path: Path) -> None:

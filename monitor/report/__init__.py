@@ -114,7 +114,7 @@ def _strategy_change(history: History, alert: Alert, alerts: list[Alert]) -> lis
 
     spans = around_adaptation(alert, alerts, (history.start_s, history.end_s))
     for policy in explained_policies(history):
-        outputs = [output.name for output in policy.outputs]
+        outputs = policy.output_names
         if spans and alert.subject in outputs:
             with suppress(InputError):  # too few samples to compare
                 sentences = compare(history, policy, *spans).sentences(outputs.index(alert.subject))

@@ -12,12 +12,12 @@ from monitor.contracts import LEVEL_SHAPES
 from monitor.history import History
 from monitor.report.html import tag
 from monitor.signals import Channel, Floats
-from monitor.ticks import tick_step, ticks
+from monitor.ticks import LARGEST, tick_step, ticks
 
 _WIDTH, _LEFT, _RIGHT = 900, 170, 20
 _PLOT_HEIGHT, _AXIS_HEIGHT, _LANE_HEIGHT = 110, 34, 22
 _MOST_LINES = 6  # as many as the style sheet has colours
-_SMALLEST_RANGE, _LARGEST_DRAWN = 1e-30, 1e30  # a damaged log can hold numbers that no axis fits
+_SMALLEST_RANGE = 1e-30
 
 
 class _Scale(NamedTuple):
@@ -75,7 +75,7 @@ def _chart(
     curves = []
     for name, _ in lines:
         times, values = history.envelope(name, *span, _WIDTH - _LEFT - _RIGHT)
-        shown = (span[0] <= times) & (times <= span[1]) & (np.abs(values) < _LARGEST_DRAWN)
+        shown = (span[0] <= times) & (times <= span[1]) & (np.abs(values) < LARGEST)
         curves.append((times, np.where(shown, values, np.nan)))
     drawn = np.concatenate([values[np.isfinite(values)] for _, values in curves])
     if not len(drawn):

@@ -6,11 +6,10 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from monitor.signals import PHASE, Block, Channel, Flags, Floats
+from monitor.signals import FLIGHT_MODE, PHASE, Block, Channel, Flags, Floats
 from monitor.standard_signals import QUANTITIES, standard_channel
 
 TYPICAL_TRAVEL_DEG = 20.0  # only to put floors given as a share of travel into degrees
-MODE_COLUMN = "flight_mode"
 
 # ArduPlane's and PX4's modes in which the autopilot does not fly the attitude that it logs as wanted.
 HAND_FLOWN_MODES = ("MANUAL", "ACRO", "QACRO", "TRAINING", "STABILIZE")
@@ -86,7 +85,7 @@ class Inputs:
         """One row for each input that there is, in their order."""
         values = np.array([block[name] for name in self.columns.values()], dtype=np.float64)
         if self.has(Input.MODE):
-            words = self.channels[MODE_COLUMN].categories
+            words = self.channels[FLIGHT_MODE].categories
             by_hand = np.isin(values[-1], [index for index, word in enumerate(words) if _is_hand_flown(word)])
             values[-1] = (values[-1] + 1) * np.where(by_hand, -1, 1)
         return values
@@ -98,6 +97,6 @@ def _is_hand_flown(mode: str) -> bool:
 
 def _spellings(place: Input) -> list[str]:
     if place is Input.MODE:
-        return [MODE_COLUMN]
+        return [FLIGHT_MODE]
     quantity = place.name.lower()
     return [standard_channel(quantity, unit).name for unit in QUANTITIES[quantity].units]

@@ -6,8 +6,8 @@ import numpy as np
 
 from monitor.detect.faults.checks import Origin
 from monitor.detect.faults.frames import Condition, Framer, Frames, flown, join
-from monitor.detect.faults.inputs import MODE_COLUMN, Input, Inputs
-from monitor.signals import Block
+from monitor.detect.faults.inputs import Input, Inputs
+from monitor.signals import FLIGHT_MODE, Block
 
 FIRST_ATTEMPT_S = 45.0  # of flight
 RETRY_S, RETRY_SHARE = 15.0, 0.15  # the wait grows with the flight, so that a surface that never moves costs little
@@ -43,7 +43,7 @@ class Baseline:
         parts, share = [], BASELINE_ROWS // max(len(self.flights), 1)
         for flight in self.flights:
             missing = np.full(len(flight.block), np.nan)
-            block = Block({**dict.fromkeys(inputs.channels, missing), **flight.block.columns, MODE_COLUMN: missing})
+            block = Block({**dict.fromkeys(inputs.channels, missing), **flight.block.columns, FLIGHT_MODE: missing})
             framer, wanted = Framer(inputs), share
             for start in range(0, len(block), share):
                 rows = block.rows(start, start + share)

@@ -108,7 +108,7 @@ def _remaining(subject: str) -> Column:
 
 def _agent_columns(policy: Policy) -> list[Column]:
     name, title = policy.name, policy.name.capitalize()
-    features, outputs = (tuple(channel.name for channel in group) for group in (policy.features, policy.outputs))
+    features, outputs = policy.feature_names, policy.output_names
     states, size = features[: -len(outputs)], sum(layer.size for layer in policy.layers)
 
     def vector(role: str, label: str, width: int, parts: tuple[str, ...] = (), unit: str = "") -> Column:

@@ -85,7 +85,7 @@ class LogSource(Source):
         self._streams = streams
         self._origin_s = origin_s
         self._row = 0
-        self._max_rows = max(1, MAX_BLOCK_VALUES // sum(channel.width or 1 for channel in info.channels))
+        self._max_rows = max(1, MAX_BLOCK_VALUES // info.values_per_row)
 
     def read(self, max_samples: int) -> Block | None:
         if self._row >= len(self._time_s):

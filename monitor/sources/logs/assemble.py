@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from monitor.errors import InputError
-from monitor.signals import EPISODE, PHASE, Channel, Floats, RunInfo
+from monitor.signals import EPISODE, FLIGHT_MODE, PHASE, Channel, Floats, RunInfo
 from monitor.sources.logs.align import LogSource, Stream, split_by_rate, thinned, time_base
 from monitor.sources.logs.clock import Repairs, put_in_order, usual_step
 from monitor.sources.logs.limits import check_channel_count
-from monitor.sources.logs.model import FLIGHT_MODE, MONITORED, Column, Log, counted, listed
+from monitor.sources.logs.model import MONITORED, Column, Log, counted, listed
 from monitor.standard_signals import QUANTITIES, standard_channel
 
 # Past this many values, a log of many topics is sampled more slowly, though never below MIN_THINNED_HZ.

@@ -5,10 +5,9 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from monitor.signals import EPISODE, PHASE, TIME, Channel, Floats, Policy
+from monitor.signals import EPISODE, FLIGHT_MODE, PHASE, TIME, Channel, Floats, Policy
 from monitor.standard_signals import STANDARD_NAMES
 
-FLIGHT_MODE = "flight_mode"
 CLOCK_UNIT = "clock"  # marks a column of clock times, whose values are seconds whatever its name says
 MONITORED = {*STANDARD_NAMES, TIME, PHASE, EPISODE, FLIGHT_MODE}
 

@@ -5,8 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from monitor.signals import PHASE
-from monitor.sources.logs.model import FLIGHT_MODE
+from monitor.signals import FLIGHT_MODE, PHASE
 
 Value: TypeAlias = float | list[float] | str | None
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from monitor.detect.faults.inputs import HAND_FLOWN_MODES
-from monitor.signals import EPISODE, TIME, Block, Channel
+from monitor.signals import EPISODE, FLIGHT_MODE, TIME, Block, Channel
 from monitor.sources.logs.mapping import Mapping, resolved, standardise
-from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic
+from monitor.sources.logs.model import Column, Log, Topic
 from monitor.sources.logs.names import standard_signal, with_vectors
 from monitor.sources.udp import BEHIND, MISHAPS
 from monitor.sources.udp.datagram import Value, is_usable_name

@@ -30,7 +30,7 @@ _GUTTER = 190  # for each row's name and range
 class SlopesPlot(SeriesPlot):
     def present(self, results: Results) -> str | None:
         policy, outline, ties = results.request.policy, results.outline, results.focus.law.ties
-        names = [feature.name for feature in policy.features]
+        names = list(policy.feature_names)
         colours = theme.colours(names)
         for leader, follower, _ in ties:
             names[leader] += f" + {names[follower]}"

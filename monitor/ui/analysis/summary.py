@@ -74,7 +74,7 @@ class ImportancePanel(ResultsPanel):
         if not len(results.focus.dots):
             return NOTHING_HERE
         output, sizes = policy.outputs[results.request.output], results.focus.importance[order]
-        colours = theme.colours(feature.name for feature in policy.features)
+        colours = theme.colours(policy.feature_names)
         self.plot.clear()
         rows, brushes = -np.arange(len(order)), [colours[index] for index in order]
         self.plot.addItem(pg.BarGraphItem(x0=0, width=sizes, y=rows, height=0.62, brushes=brushes, pen=pg.mkPen(None)))

@@ -6,10 +6,11 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen
 
 from monitor.combat.vocabulary import ACTION_NAMES, COMPONENT_NAMES, SPEED_WORDS
 from monitor.explain.q_differences import NEAR_TIE, Preference
+from monitor.explain.wording import with_minus
 from monitor.signals import Floats
 from monitor.ui import theme
 from monitor.ui.combat.maps import draw_key
-from monitor.ui.plots.axes import steady_range, with_minus
+from monitor.ui.plots.axes import steady_range
 from monitor.ui.plots.curves import Style
 from monitor.ui.plots.value_axis import ValueAxis
 from monitor.ui.widgets import Canvas, styled_font

@@ -5,8 +5,9 @@ import math
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
+from monitor.explain.wording import with_minus
 from monitor.ui import theme
-from monitor.ui.plots.axes import NO_VALUE, with_minus
+from monitor.ui.plots.axes import NO_VALUE
 from monitor.ui.session import Session
 from monitor.ui.widgets import Canvas, tooltip
 

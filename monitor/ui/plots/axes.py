@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from monitor.explain.wording import with_minus
 from monitor.signals import Floats
+from monitor.ticks import LARGEST
 
 NO_VALUE = "–"
-LARGEST = 1e30  # that sets a plot's range; anything beyond runs off its edge
 
 
 def tick_text(value: float, step: float) -> str:
@@ -46,7 +47,3 @@ def steady_range(shown: tuple[float, float] | None, values: list[Floats], least_
         return shown
     middle = (low + high) / 2
     return middle - 0.62 * span, middle + 0.62 * span
-
-
-def with_minus(text: str) -> str:
-    return text.replace("-", "−")

@@ -13,8 +13,9 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 
 from monitor.history import History
 from monitor.signals import Floats
+from monitor.ticks import LARGEST
 from monitor.ui import theme
-from monitor.ui.plots.axes import LARGEST, steady_range
+from monitor.ui.plots.axes import steady_range
 from monitor.ui.plots.curves import Trace, draw_band, draw_curves, unzigzagged
 from monitor.ui.plots.legend import Legend
 from monitor.ui.plots.time_canvas import TimeCanvas

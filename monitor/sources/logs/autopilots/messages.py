@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from monitor.errors import InputError
-from monitor.signals import Channel, Floats
+from monitor.signals import FLIGHT_MODE, Channel, Floats
 from monitor.sources.logs.limits import check_channel_count
-from monitor.sources.logs.model import FLIGHT_MODE, Column, Log, Topic, Values
+from monitor.sources.logs.model import Column, Log, Topic, Values
 
 Convert = Callable[..., Sequence[Values]]
 
